@@ -1,0 +1,76 @@
+package assets
+
+import "time"
+
+// Asset is one named table's worth of data, and the work that refreshes it.
+// Nothing in it but Work may hold a secret: the rest is shown and stored.
+type Asset struct {
+	Key         Key
+	Description string
+	Group       string
+	Tags        map[string]string
+	Owners      []string
+	// Deps are the assets that run first: the parent resource, and any named for order alone.
+	Deps []Key
+	// Table is zero for an asset that only feeds its children.
+	Table  TableName
+	Origin Origin
+	// Checks describes each check, for display.
+	Checks []string
+
+	Schedule   *Schedule
+	Partitions *Partitions
+	// Freshness is how old the last success may be before the asset is overdue. Zero is forever.
+	Freshness time.Duration
+	// RunTimeout bounds one run. Zero means DefaultRunTimeout.
+	RunTimeout time.Duration
+	Pool       Pool
+
+	// Hash identifies the definition, taken before variables expand.
+	Hash string
+	Work Work
+}
+
+// DefaultRunTimeout bounds a run of an asset that sets no run_timeout.
+const DefaultRunTimeout = 6 * time.Hour
+
+// TableName is a Postgres table, unquoted.
+type TableName struct {
+	Schema string `json:"schema"`
+	Name   string `json:"name"`
+}
+
+// IsZero reports whether there is no table.
+func (t TableName) IsZero() bool { return t.Name == "" }
+
+func (t TableName) String() string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Schema + "." + t.Name
+}
+
+// Origin says where an asset is defined and where its rows come from.
+type Origin struct {
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// Host is the API's host as configured. It is empty for a Go function.
+	Host string `json:"host,omitempty"`
+	// Endpoint is the method and the path as configured, such as "GET orders/{id}".
+	Endpoint string `json:"endpoint,omitempty"`
+	// WriteMode is append, replace or merge, with its strategy if it has one.
+	WriteMode string `json:"write_mode,omitempty"`
+}
+
+// Schedule is a cron expression in a time zone. An empty zone is UTC.
+type Schedule struct {
+	Cron     string `json:"cron"`
+	Timezone string `json:"timezone,omitempty"`
+}
+
+// Pool caps how many assets of one config document run at once across the fleet.
+type Pool struct {
+	Name string
+	// Limit of zero is no cap.
+	Limit int
+}
