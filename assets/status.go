@@ -1,0 +1,50 @@
+package assets
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Status is the one word that sums up an asset. Selections take it as status:NAME.
+type Status string
+
+// An asset has the first of these that applies to it.
+const (
+	// Removed has history, but is no longer in the config.
+	Removed Status = "removed"
+	Running Status = "running"
+	Queued  Status = "queued"
+	// Failed is an asset whose last run failed, or was skipped because an upstream run did.
+	Failed Status = "failed"
+	// Overdue has had no success within its freshness.
+	Overdue           Status = "overdue"
+	NeverMaterialized Status = "never_materialized"
+	// Unsynced is an asset whose config has changed, or whose parent has new data.
+	Unsynced Status = "unsynced"
+	Fresh    Status = "fresh"
+)
+
+// Statuses lists every status, those that most need attention first.
+func Statuses() []Status {
+	return []Status{Failed, Overdue, Running, Queued, Unsynced, NeverMaterialized, Fresh, Removed}
+}
+
+// Label is the status in plain words.
+func (s Status) Label() string { return strings.ReplaceAll(string(s), "_", " ") }
+
+// ParseStatus reads a status in any case, with spaces or hyphens for underscores.
+// "never" and Dagster's "missing" are short for never_materialized.
+func ParseStatus(text string) (Status, error) {
+	name := strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(text))
+	if name == "never" || name == "missing" {
+		return NeverMaterialized, nil
+	}
+	var names []string
+	for _, status := range Statuses() {
+		if name == string(status) {
+			return status, nil
+		}
+		names = append(names, string(status))
+	}
+	return "", fmt.Errorf("unknown status %q; use one of %s", text, strings.Join(names, ", "))
+}
