@@ -1,0 +1,197 @@
+package postgres
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// holdVariable makes TestHold another process's user of the cluster in the folder it names.
+const holdVariable = "MILLRACE_TEST_HOLD"
+
+func TestHold(t *testing.T) {
+	dir := os.Getenv(holdVariable)
+	if dir == "" {
+		t.Skip("runs only as a child of another test")
+	}
+	server, err := Start(t.Context(), Options{Dir: dir})
+	if err != nil {
+		t.Fatal(err)
+	}
+	fmt.Println(server.URL())
+	_, _ = io.Copy(io.Discard, os.Stdin)
+	if err := server.Close(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// hold starts a user in another process, and returns its URL and a way to kill it.
+func hold(t *testing.T, dir string) (url string, kill func()) {
+	t.Helper()
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestHold$")
+	child.Env = append(os.Environ(), holdVariable+"="+dir)
+	lifeline, _ := child.StdinPipe()
+	output, _ := child.StdoutPipe()
+	if err := child.Start(); err != nil {
+		t.Fatal(err)
+	}
+	url, _ = bufio.NewReader(output).ReadString('\n')
+	return strings.TrimSpace(url), func() {
+		_ = child.Process.Kill()
+		_ = child.Wait()
+		_ = lifeline.Close()
+	}
+}
+
+// privateDir is a place for a cluster below a folder that only its owner may enter.
+func privateDir(t *testing.T) string {
+	t.Helper()
+	shared, err := os.MkdirTemp("", "millrace-shared") //nolint:usetesting // t.TempDir is private.
+	if err != nil {
+		t.Fatal(err)
+	}
+	before := sharedRoot
+	sharedRoot = filepath.Join(shared, "lib")
+	t.Cleanup(func() { sharedRoot = before; _ = os.RemoveAll(shared) })
+	parent := t.TempDir()
+	if os.Chmod(shared, 0o755) != nil || os.Chmod(parent, 0o700) != nil {
+		t.Fatal("cannot set permissions")
+	}
+	return filepath.Join(parent, "my project", "postgres")
+}
+
+func mustStart(t *testing.T, dir string) *Server {
+	t.Helper()
+	server, err := Start(t.Context(), Options{Dir: dir})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return server
+}
+
+func mustClose(t *testing.T, server *Server) {
+	t.Helper()
+	if err := server.Close(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// ask gives the first value of the last statement, or the error.
+func ask(url string, statements ...string) (answer string) {
+	ctx := context.Background()
+	conn, err := pgx.Connect(ctx, url)
+	if err != nil {
+		return err.Error()
+	}
+	defer conn.Close(ctx)
+	for _, statement := range statements {
+		if err := conn.QueryRow(ctx, statement).Scan(&answer); err != nil {
+			answer = err.Error()
+		}
+	}
+	return answer
+}
+
+func wantAnswer(t *testing.T, url, query, want string) {
+	t.Helper()
+	if got := ask(url, query); !strings.Contains(got, want) {
+		t.Fatalf("%s gave %q, want %q", query, got, want)
+	}
+}
+
+func TestLifeOfACluster(t *testing.T) {
+	dir := privateDir(t)
+	first := mustStart(t, dir)
+	url, c := first.URL(), first.cluster
+	ask(url, "create table kept as select 'row' as v")
+	wantAnswer(t, url, "show listen_addresses", "127.0.0.1")
+	wantAnswer(t, strings.Replace(url, "@", "x@", 1), "select 1", "password authentication failed")
+
+	t.Log("a second user attaches, and outlives the first")
+	second := mustStart(t, dir)
+	mustClose(t, first)
+	wantAnswer(t, second.URL(), "select v from kept", "row")
+
+	t.Log("a crash loses nothing that was committed")
+	if err := second.Restart(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	wantAnswer(t, url, "select v from kept", "row")
+	mustClose(t, second)
+	if c.running(t.Context()) {
+		t.Fatal("the server outlived its last user")
+	}
+
+	t.Log("the user that started the server is killed while another remains")
+	heldURL, kill := hold(t, dir)
+	third := mustStart(t, dir)
+	kill()
+	wantAnswer(t, heldURL, "select v from kept", "row")
+
+	t.Log("the last user is killed")
+	_, kill = hold(t, dir)
+	mustClose(t, third)
+	wantAnswer(t, heldURL, "select v from kept", "row")
+	kill()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if err := poll(ctx, func() bool { return !c.running(ctx) }); err != nil {
+		t.Fatal("the server outlived its killed user")
+	}
+}
+
+func TestThrowawayLeavesNothing(t *testing.T) {
+	server := mustStart(t, "")
+	mustClose(t, server)
+	if _, err := os.Stat(server.Dir()); !os.IsNotExist(err) {
+		t.Errorf("%s: %v", server.Dir(), err)
+	}
+}
+
+func TestDataOfAnotherVersionIsKept(t *testing.T) {
+	dir := privateDir(t)
+	version := filepath.Join(dir, "data", "PG_VERSION")
+	if os.MkdirAll(filepath.Dir(version), 0o755) != nil || os.WriteFile(version, []byte("9.6\n"), 0o600) != nil {
+		t.Fatal("cannot write the data")
+	}
+	_, err := Start(t.Context(), Options{Dir: dir})
+	if err == nil || !strings.Contains(err.Error(), installCommand("9.6")) {
+		t.Errorf("got %v, want the install command", err)
+	}
+	if _, err := os.Stat(version); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestDownloadIsAnnouncedAndChecked(t *testing.T) {
+	home := privateDir(t)
+	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "not the release") }))
+	defer mirror.Close()
+	t.Setenv(mirrorVariable, mirror.URL)
+	for _, name := range []string{"PATH", "HOME", "XDG_CACHE_HOME", "LocalAppData"} {
+		t.Setenv(name, home)
+	}
+	before := packageFolders
+	packageFolders = nil
+	defer func() { packageFolders = before }()
+
+	var announced []string
+	_, err := Start(t.Context(), Options{Announce: func(message string) { announced = append(announced, message) }})
+	if err == nil || !strings.Contains(err.Error(), "SHA-256 mismatch") || !strings.Contains(err.Error(), installCommand("")) {
+		t.Errorf("got %v, want a checksum failure and the install command", err)
+	}
+	if len(announced) != 1 || !strings.Contains(announced[0], "Downloading Postgres") {
+		t.Errorf("announced %q", announced)
+	}
+}
