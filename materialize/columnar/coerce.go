@@ -1,0 +1,291 @@
+package columnar
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/hex"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-faster/jx"
+)
+
+const secondsPerDay = 24 * 60 * 60
+
+// value is a JSON value other than null: a string decoded, anything else as written.
+type value struct {
+	kind jx.Type
+	text []byte
+}
+
+func (v value) isContainer() bool { return v.kind == jx.Object || v.kind == jx.Array }
+
+// infer gives the type of a column that starts with this value.
+func (v value) infer() Type {
+	switch v.kind {
+	case jx.String:
+		if instant, ok := ParseInstant(v.text); ok && instant.HasClock {
+			return Timestamp
+		}
+		return Text
+	case jx.Number:
+		if number, ok := ParseNumber(v.text); ok {
+			return number.narrowest(v.text)
+		}
+		return Text
+	case jx.Bool:
+		return Bool
+	}
+	return JSON
+}
+
+// fit is what became of a value offered to a column.
+type fit int
+
+const (
+	// misfit values were not stored.
+	misfit fit = iota
+	// tooWide values were not stored, but a wider column of the same kind would take them.
+	tooWide
+	// rounded values were stored, less some detail.
+	rounded
+	exact
+)
+
+func storedAs(isExact bool) fit {
+	if isExact {
+		return exact
+	}
+	return rounded
+}
+
+// hinted columns take every spelling that dlt does. The others take only what converts back unchanged.
+func (b *builder) hinted() bool { return b.rule != nil && b.rule.DataType != "" }
+
+// offer stores the value in the row if the column can hold it.
+func (b *builder) offer(row int, v value) fit {
+	switch b.Type {
+	case Text:
+		return b.offerText(row, v)
+	case Bigint, Double, Decimal:
+		return b.offerNumber(row, v)
+	case Bool:
+		return b.offerBool(row, v)
+	case Timestamp, Date, Time:
+		return b.offerTime(row, v)
+	case JSON:
+		return b.offerJSON(row, v)
+	default:
+		return b.offerBinary(row, v)
+	}
+}
+
+func (b *builder) offerText(row int, v value) fit {
+	if b.Bounded && utf8.RuneCount(v.text) > b.Precision {
+		return tooWide
+	}
+	if b.HeldTimestamps {
+		if instant, ok := ParseInstant(v.text); ok && instant.HasClock && !instant.finer {
+			v.text = appendTimestamp(nil, instant.microseconds())
+		}
+	}
+	b.putBytes(row, v.text)
+	return exact
+}
+
+func (b *builder) offerNumber(row int, v value) fit {
+	if v.kind != jx.Number {
+		var ok bool
+		if v, ok = b.numberIn(v); !ok {
+			return b.offerNonFinite(row, v)
+		}
+	}
+	number, ok := ParseNumber(v.text)
+	if !ok {
+		return misfit
+	}
+	switch b.Type {
+	case Bigint:
+		if integer, ok := number.Int64(); ok && (!b.Bounded || integer>>(b.Precision-1) == integer>>63) {
+			b.LargeIntegers = b.LargeIntegers || !exactAsDouble(integer)
+			b.putFixed(row, integer)
+			return exact
+		}
+	case Double:
+		if double, ok := number.float64(v.text); ok {
+			b.putFixed(row, int64(math.Float64bits(double)))
+			return exact
+		}
+	default:
+		if number.fits(b.Storage) {
+			b.putBytes(row, v.text)
+			return exact
+		}
+	}
+	if number.fits(Storage{}) {
+		return tooWide
+	}
+	return misfit
+}
+
+// numberIn returns the number that a string spells, if this column may take it.
+func (b *builder) numberIn(v value) (value, bool) {
+	if v.kind != jx.String {
+		return v, false
+	}
+	if b.hinted() {
+		text := bytes.TrimSpace(v.text)
+		if digits, isHex := bytes.CutPrefix(text, []byte("0x")); isHex && len(digits) <= 64 {
+			if integer, ok := new(big.Int).SetString(string(digits), 16); ok {
+				text = integer.Append(nil, 10)
+			}
+		}
+		if _, ok := ParseNumber(text); ok {
+			return value{jx.Number, text}, true
+		}
+		return v, false
+	}
+	number, ok := ParseNumber(v.text)
+	if !ok {
+		return v, false
+	}
+	var back []byte
+	if integer, ok := number.Int64(); ok && (b.Type != Double || exactAsDouble(integer)) {
+		back = strconv.AppendInt(nil, integer, 10)
+	} else if double, ok := number.float64(v.text); ok && b.Type != Bigint {
+		back = strconv.AppendFloat(nil, double, 'f', -1, 64)
+	}
+	return value{jx.Number, v.text}, bytes.Equal(back, v.text)
+}
+
+// offerNonFinite takes NaN and the infinities, which JSON can carry only as strings.
+func (b *builder) offerNonFinite(row int, v value) fit {
+	if !b.hinted() || v.kind != jx.String || b.Type == Bigint || b.Bounded {
+		return misfit
+	}
+	double, err := strconv.ParseFloat(string(v.text), 64)
+	if err != nil || !math.IsNaN(double) && !math.IsInf(double, 0) {
+		return misfit
+	}
+	if b.Type == Double {
+		b.putFixed(row, int64(math.Float64bits(double)))
+	} else {
+		b.putBytes(row, strconv.AppendFloat(nil, double, 'f', -1, 64))
+	}
+	return exact
+}
+
+// wider returns the next storage to try for a value that was tooWide.
+func (b *builder) wider() Storage {
+	switch {
+	case b.Bounded:
+		return Storage{Type: b.Type}
+	case b.Type == Bigint:
+		return Storage{Type: Double}
+	}
+	return Storage{Type: Decimal}
+}
+
+var boolWords = map[string]int64{
+	"true": 1, "yes": 1, "t": 1, "y": 1, "1": 1, "false": 0, "no": 0, "f": 0, "n": 0, "0": 0,
+}
+
+func (b *builder) offerBool(row int, v value) fit {
+	switch text := v.text; {
+	case v.isContainer():
+		return misfit
+	case string(text) == "true" || v.kind == jx.Number && string(text) == "1":
+		b.putFixed(row, 1)
+		return exact
+	case string(text) == "false" || v.kind == jx.Number && string(text) == "0":
+		b.putFixed(row, 0)
+		return exact
+	}
+	truth, isWord := boolWords[strings.ToLower(string(bytes.TrimSpace(v.text)))]
+	if !isWord || !b.hinted() {
+		return misfit
+	}
+	b.putFixed(row, truth)
+	return exact
+}
+
+func (b *builder) offerTime(row int, v value) fit {
+	var instant Instant
+	var ok bool
+	switch {
+	case v.kind == jx.String && b.Type == Time:
+		instant, ok = parseClock(v.text)
+	case v.kind == jx.String:
+		instant, ok = ParseInstant(v.text)
+		ok = ok && (instant.HasClock || b.Type == Date || b.hinted())
+	}
+	if !ok && b.hinted() && b.Type != Time {
+		instant, ok = epochInstant(v.text)
+	}
+	// Two keys that differ only in what is cut would become one.
+	if !ok || instant.finer && b.rule.isKey() && !b.hinted() {
+		return misfit
+	}
+	if b.Type != Date {
+		b.putFixed(row, instant.microseconds())
+		return storedAs(!instant.finer)
+	}
+	clock := (instant.Seconds%secondsPerDay + secondsPerDay) % secondsPerDay
+	b.putFixed(row, (instant.Seconds-clock)/secondsPerDay)
+	return storedAs(clock == 0 && instant.Nanoseconds == 0)
+}
+
+// epochInstant reads seconds since 1970. It stops at the year 9999, so that
+// milliseconds are not taken for a date thousands of years ahead.
+func epochInstant(text []byte) (Instant, bool) {
+	const lastSecond, firstSecond = 253402300799, -62135596800
+	number, ok := ParseNumber(text)
+	high, low := number.Places()
+	if !ok || high > 11 {
+		return Instant{}, false
+	}
+	instant := Instant{Seconds: int64(number.digits(high, 0)), Nanoseconds: int(number.digits(-1, -6)) * 1e3, finer: low < -6}
+	if number.Negative {
+		instant.Seconds, instant.Nanoseconds = -instant.Seconds, -instant.Nanoseconds
+	}
+	return instant, firstSecond <= instant.Seconds && instant.Seconds <= lastSecond
+}
+
+func (b *builder) offerJSON(row int, v value) fit {
+	if !v.isContainer() && !b.hinted() {
+		return misfit
+	}
+	if kind := jx.Raw(v.text).Type(); v.kind == jx.String && (kind == jx.Object || kind == jx.Array) && jx.Valid(v.text) {
+		if _, replaced := Storable(v.text); replaced == 0 {
+			v.kind = kind
+		}
+	}
+	b.putBytes(row, v.json())
+	return exact
+}
+
+func (v value) json() []byte {
+	if v.kind != jx.String {
+		return v.text
+	}
+	var e jx.Encoder
+	e.ByteStr(v.text)
+	return e.Bytes()
+}
+
+func (b *builder) offerBinary(row int, v value) fit {
+	decode := base64.StdEncoding.AppendDecode
+	text, isHex := bytes.CutPrefix(v.text, []byte("0x"))
+	if isHex {
+		decode = hex.AppendDecode
+	}
+	decoded, err := decode(nil, text)
+	if err != nil || v.kind != jx.String {
+		return misfit
+	}
+	b.putBytes(row, decoded)
+	return exact
+}
