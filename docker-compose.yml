@@ -1,0 +1,85 @@
+# Postgres, Redis, the UI and a fleet of workers. No password has a default:
+#
+#   for name in POSTGRES_PASSWORD REDIS_PASSWORD MILLRACE_ADMIN_TOKEN; do
+#     echo "$name=$(openssl rand -hex 24)"
+#   done >> .env
+#   docker compose up --build --detach --scale worker=4
+#
+# The APIs' credentials go in credentials.env, which only the workers are given.
+name: millrace
+
+x-servers: &servers
+  MILLRACE_DATABASE_URL: postgres://millrace:${POSTGRES_PASSWORD:?set it in .env, in letters and digits}@postgres/millrace?sslmode=disable
+  MILLRACE_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env, in letters and digits}@redis:6379
+  MILLRACE_LOG_FORMAT: json
+
+x-millrace: &millrace
+  build: .
+  restart: unless-stopped
+  stop_grace_period: 45s
+  read_only: true
+  volumes:
+    - ${MILLRACE_CONFIGS:-./configs}:/app/configs:ro
+  depends_on:
+    postgres: {condition: service_healthy}
+    redis: {condition: service_healthy}
+  healthcheck:
+    test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/healthz"]
+    interval: 10s
+    timeout: 5s
+    start_period: 15s
+
+services:
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    # Each worker may hold about two connections for each run in progress.
+    command: [postgres, -c, max_connections=300]
+    shm_size: 256mb
+    environment:
+      POSTGRES_USER: millrace
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env, in letters and digits}
+    ports:
+      - 127.0.0.1:${POSTGRES_PORT:-5432}:5432
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, millrace]
+      interval: 2s
+      retries: 30
+
+  # Redis needs no volume: the queue is rebuilt from Postgres.
+  redis:
+    image: redis:7-alpine
+    restart: unless-stopped
+    user: redis
+    command: [sh, -c, 'exec redis-server --save "" --requirepass "$$REDISCLI_AUTH"']
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?set it in .env, in letters and digits}
+    healthcheck:
+      test: [CMD-SHELL, redis-cli ping | grep -q PONG]
+      interval: 2s
+      retries: 30
+
+  web:
+    <<: *millrace
+    command: [serve, --addr, ":3000"]
+    environment:
+      <<: *servers
+      MILLRACE_ADMIN_TOKEN: ${MILLRACE_ADMIN_TOKEN:?set it in .env}
+      MILLRACE_VIEWER_TOKEN: ${MILLRACE_VIEWER_TOKEN:-}
+    ports:
+      - 127.0.0.1:${MILLRACE_PORT:-3000}:3000
+
+  worker:
+    <<: *millrace
+    command: [worker, --addr, ":3000"]
+    environment: *servers
+    env_file:
+      - path: credentials.env
+        required: false
+    deploy:
+      replicas: 2
+
+volumes:
+  postgres:
