@@ -1,0 +1,216 @@
+package expression
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/builtin"
+	"github.com/expr-lang/expr/conf"
+	"github.com/expr-lang/expr/vm/runtime"
+)
+
+// newConfig declares the functions that the rewriter calls.
+func newConfig() *conf.Config {
+	config := conf.CreateNew()
+	declare := func(name string, function func(args ...any) (any, error)) { expr.Function("$"+name, function)(config) }
+	declare("field", readField)
+	declare("long", func(args ...any) (any, error) { return parseNumber(fmt.Sprint(args...)) })
+	declare("truthy", func(args ...any) (any, error) { return truthy(args[0]), nil })
+	declare("member", func(args ...any) (any, error) { return member(args[0], args[1]) })
+	declare("list", func(args ...any) (any, error) { return listOrEmpty(args[0]), nil })
+	declare("sum", func(args ...any) (any, error) { return sum(args[0]) })
+	for name, operator := range operators {
+		declare(name, func(args ...any) (any, error) { return operator(args[0], args[1]) })
+	}
+	for name := range numberFunctions {
+		declare(name, func(args ...any) (any, error) { return applyNumberFunction(name, args[0]) })
+	}
+	return config
+}
+
+var operators = map[string]func(a, b any) (any, error){
+	"==": func(a, b any) (any, error) { return equal(a, b), nil },
+	"!=": func(a, b any) (any, error) { return !equal(a, b), nil },
+	"<":  ordering(-1),
+	"<=": ordering(-1, 0),
+	">":  ordering(1),
+	">=": ordering(1, 0),
+	"in": within,
+	"+":  addition.apply,
+	"-":  subtraction.apply,
+	"*":  multiplication.apply,
+	"/":  division.apply,
+	"%":  remainder.apply,
+	"**": power,
+	"^":  power,
+}
+
+func readField(args ...any) (any, error) {
+	raw, err := args[0].(*Evaluator).field(args[1].(int))
+	if err != nil {
+		return nil, err
+	}
+	return decode(raw)
+}
+
+// callBuiltin calls one of expr's own functions, none of which needs the memory budget.
+func callBuiltin(name string, arguments ...any) (any, error) {
+	function := builtin.Builtins[builtin.Index[name]]
+	if function.Fast != nil {
+		return function.Fast(arguments[0]), nil
+	}
+	return function.Func(arguments...)
+}
+
+func truthy(value any) bool {
+	switch value := value.(type) {
+	case nil:
+		return false
+	case bool:
+		return value
+	case int:
+		return value != 0
+	case float64:
+		return value != 0
+	case string:
+		// Headers, and some APIs, spell their flags as text.
+		return value != "" && value != "0" && !strings.EqualFold(value, "false")
+	case []any:
+		return len(value) > 0
+	case map[string]any:
+		return len(value) > 0
+	default:
+		return true
+	}
+}
+
+func listOrEmpty(value any) any {
+	if value == nil {
+		return []any{}
+	}
+	return value
+}
+
+// member is null wherever there is nothing to find.
+func member(container, key any) (any, error) {
+	if fields, ok := container.(map[string]any); ok {
+		return fields[fmt.Sprint(key)], nil
+	}
+	if _, named := key.(string); key == nil || named && reflect.ValueOf(container).Kind() != reflect.Map {
+		return nil, nil
+	}
+	return callBuiltin("get", container, key)
+}
+
+func equal(a, b any) bool {
+	switch a := a.(type) {
+	case nil:
+		return b == nil
+	case []any:
+		if b, ok := b.([]any); ok {
+			return slices.EqualFunc(a, b, equal)
+		}
+	case map[string]any:
+		b, ok := b.(map[string]any)
+		return ok && maps.EqualFunc(a, b, equal)
+	}
+	if order, err := compare(a, b); err == nil {
+		return order == 0
+	}
+	return runtime.Equal(a, b)
+}
+
+func ordering(accepted ...int) func(a, b any) (any, error) {
+	return func(a, b any) (any, error) {
+		if a == nil || b == nil {
+			return false, nil
+		}
+		order, err := compare(a, b)
+		if errors.Is(err, errUnordered) {
+			err = fmt.Errorf("cannot compare %s with %s", describe(a), describe(b))
+		}
+		return slices.Contains(accepted, order), err
+	}
+}
+
+var errUnordered = errors.New("the values have no order")
+
+// compare orders two values. Text is read as a number or a time when the other side is one, since
+// APIs send both as strings.
+func compare(a, b any) (int, error) {
+	a, b = readLike(a, b), readLike(b, a)
+	if isNumber(a) && isNumber(b) {
+		return compareNumbers(a, b), nil
+	}
+	switch a := a.(type) {
+	case string:
+		if b, ok := b.(string); ok {
+			return strings.Compare(a, b), nil
+		}
+	case time.Time:
+		if b, ok := b.(time.Time); ok {
+			return a.Compare(b), nil
+		}
+	case time.Duration:
+		if b, ok := b.(time.Duration); ok {
+			return cmp.Compare(a, b), nil
+		}
+	}
+	return 0, errUnordered
+}
+
+func readLike(value, other any) any {
+	text, isText := value.(string)
+	if !isText {
+		return value
+	}
+	var err error
+	read := value
+	if _, isTime := other.(time.Time); isTime {
+		read, err = callBuiltin("date", text)
+	} else if isNumber(other) {
+		read, err = parseNumber(text)
+	}
+	if err != nil {
+		return value
+	}
+	return read
+}
+
+func within(needle, haystack any) (any, error) {
+	switch haystack := haystack.(type) {
+	case []any:
+		return slices.ContainsFunc(haystack, func(item any) bool { return equal(needle, item) }), nil
+	case string:
+		text, ok := needle.(string)
+		return ok && strings.Contains(haystack, text), nil
+	default:
+		return needle != nil && runtime.In(needle, haystack), nil
+	}
+}
+
+// sum skips nulls, as SQL's does.
+func sum(values any) (any, error) {
+	items, ok := values.([]any)
+	if !ok {
+		return nil, fmt.Errorf("sum needs a list, not %s", describe(values))
+	}
+	var total any = 0
+	for _, item := range items {
+		if item == nil {
+			continue
+		}
+		var err error
+		if total, err = addition.apply(total, item); err != nil {
+			return nil, err
+		}
+	}
+	return total, nil
+}

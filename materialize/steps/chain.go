@@ -1,0 +1,85 @@
+package steps
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/millrace-dev/millrace/assets"
+)
+
+// Chain is a compiled list of steps. It may be shared between runs.
+type Chain struct {
+	links []link
+}
+
+type link struct {
+	kind
+	step  Step
+	start starter
+}
+
+// faults collects the mistakes of the step at path.
+type faults struct {
+	path []string
+	list []assets.Fault
+}
+
+// add records a mistake in the step's option key, or in the whole step if key is empty.
+func (f *faults) add(key, format string, args ...any) {
+	path := slices.Clone(f.path)
+	if key != "" {
+		path = append(path, key)
+	}
+	f.list = append(f.list, assets.Fault{Path: path, Message: fmt.Sprintf(format, args...)})
+}
+
+// Compile checks and compiles steps. The chain is nil if there are faults, whose paths start at the
+// step's index.
+func Compile(steps []Step) (*Chain, []assets.Fault) {
+	var chain Chain
+	var found faults
+	for i, step := range steps {
+		found.path = []string{strconv.Itoa(i)}
+		switch kinds := step.kinds(); len(kinds) {
+		case 0:
+			found.add("", "the step is empty; give one of filter, map, rename, keep, drop, take_first, skip_first, pivot, entries and row_hash")
+		case 1:
+			found.path = append(found.path, kinds[0].name)
+			chain.links = append(chain.links, link{kind: kinds[0], step: step, start: kinds[0].compile(&found)})
+		default:
+			found.add("", "a step does one thing; put %s and %s in separate list items, in the order they should run", kinds[0].name, kinds[1].name)
+		}
+	}
+	if len(found.list) > 0 {
+		return nil, found.list
+	}
+	return &chain, nil
+}
+
+// Limited reports whether the chain has a take_first.
+func (c *Chain) Limited() bool {
+	return slices.ContainsFunc(c.links, func(link link) bool { return link.step.TakeFirst != nil })
+}
+
+// Fingerprint identifies the steps that decide which rows pass, and is empty if none does. The
+// steps before a filter count, since they shape what it sees. Go functions count only by position.
+func (c *Chain) Fingerprint() string {
+	var deciding []byte
+	feedsFilter := false
+	for _, link := range slices.Backward(c.links) {
+		feedsFilter = feedsFilter || link.effect == byContent
+		if feedsFilter || link.effect == byPosition {
+			options, _ := json.Marshal(link.step) // Strings and integers cannot fail.
+			deciding = append(append(deciding, link.name...), options...)
+		}
+	}
+	if deciding == nil {
+		return ""
+	}
+	sum := sha256.Sum256(deciding)
+	return hex.EncodeToString(sum[:16])
+}

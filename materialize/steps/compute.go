@@ -1,0 +1,114 @@
+package steps
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-faster/jx"
+
+	"github.com/millrace-dev/millrace/materialize/expression"
+	"github.com/millrace-dev/millrace/materialize/rawjson"
+)
+
+func (s *Step) compileFilter(faults *faults) starter {
+	condition, err := expression.Compile(s.Filter)
+	if err != nil {
+		faults.add("", "%v", err)
+	}
+	return func(stage *stage, next sink) {
+		evaluator := condition.Evaluator()
+		stage.missing = evaluator.Missing
+		stage.apply = func(row *row) error {
+			object, err := row.fields()
+			if err != nil {
+				return err
+			}
+			if holds, err := evaluator.Holds(object); !holds || err != nil {
+				return err
+			}
+			return next(row)
+		}
+	}
+}
+
+func (s *Step) compileMap(faults *faults) starter {
+	if len(s.Map) == 0 {
+		faults.add("", "map sets no field; write it as {total: price * quantity}")
+	}
+	names := slices.Sorted(maps.Keys(s.Map))
+	expressions := make([]*expression.Expression, len(names))
+	for i, name := range names {
+		var err error
+		if expressions[i], err = expression.Compile(s.Map[name]); err != nil {
+			faults.add(name, "%v", err)
+		}
+	}
+	return func(stage *stage, next sink) {
+		fields := make(computedFields, len(names))
+		for i, name := range names {
+			fields[i] = computedField{Field: rawjson.Field{Name: []byte(name)}, evaluator: expressions[i].Evaluator()}
+		}
+		stage.missing = fields.missing
+		stage.apply = editing(fields.set, next)
+	}
+}
+
+type computedField struct {
+	rawjson.Field
+	evaluator *expression.Evaluator
+}
+
+type computedFields []computedField
+
+func (c computedFields) set(object *rawjson.Object) (err error) {
+	for i := range c {
+		if c[i].Value, err = c[i].evaluator.AppendJSON(c[i].Value[:0], object); err != nil {
+			return err
+		}
+	}
+	for _, field := range c {
+		if err := setField(object, field.Name, field.Value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c computedFields) missing() []string {
+	var missing []string
+	for _, field := range c {
+		missing = append(missing, field.evaluator.Missing()...)
+	}
+	return missing
+}
+
+// setField reads a.b as b inside a, unless the row has a field of that very name or a is no object.
+func setField(object *rawjson.Object, name, value []byte) error {
+	outer, inner, dotted := strings.Cut(string(name), ".")
+	if !dotted || object.Get(string(name)) != nil || rawjson.Kind(object.Get(outer)) != jx.Object {
+		object.Set(name, value)
+		return nil
+	}
+	var nested rawjson.Object
+	if err := nested.Parse(object.Get(outer)); err != nil {
+		return err
+	}
+	err := setField(&nested, []byte(inner), value)
+	object.Set([]byte(outer), rawjson.AppendObject(nil, nested.Fields...))
+	return err
+}
+
+// editing makes a step of a change to a row's fields.
+func editing(change func(*rawjson.Object) error, next sink) sink {
+	return func(row *row) error {
+		object, err := row.edit()
+		if err != nil {
+			return err
+		}
+		if err := change(object); err != nil {
+			return err
+		}
+		return next(row)
+	}
+}

@@ -1,0 +1,32 @@
+package steps
+
+func (s *Step) compileTakeFirst(faults *faults) starter {
+	limit := checkCount(faults, *s.TakeFirst)
+	return func(stage *stage, next sink) {
+		stage.apply = func(row *row) error {
+			if err := next(row); err != nil || stage.seen < limit {
+				return err
+			}
+			return errEnough
+		}
+	}
+}
+
+func (s *Step) compileSkipFirst(faults *faults) starter {
+	count := checkCount(faults, *s.SkipFirst)
+	return func(stage *stage, next sink) {
+		stage.apply = func(row *row) error {
+			if stage.seen <= count {
+				return nil
+			}
+			return next(row)
+		}
+	}
+}
+
+func checkCount(faults *faults, count int64) int64 {
+	if count < 0 {
+		faults.add("", "the number of rows is %d; it must be 0 or more", count)
+	}
+	return count
+}

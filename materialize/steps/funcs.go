@@ -1,0 +1,49 @@
+package steps
+
+import (
+	"encoding/json"
+	"fmt"
+	"iter"
+
+	"github.com/go-faster/jx"
+)
+
+func (s *Step) compileFilterFunc(*faults) starter {
+	return func(stage *stage, next sink) {
+		stage.apply = func(row *row) error {
+			if passes, err := s.FilterFunc(row.json()); !passes || err != nil {
+				return err
+			}
+			return next(row)
+		}
+	}
+}
+
+func (s *Step) compileMapFunc(*faults) starter {
+	return yielding(func(row json.RawMessage) iter.Seq2[json.RawMessage, error] {
+		return func(yield func(json.RawMessage, error) bool) { yield(s.MapFunc(row)) }
+	})
+}
+
+func (s *Step) compileYieldFunc(*faults) starter { return yielding(s.YieldFunc) }
+
+func yielding(rows func(json.RawMessage) iter.Seq2[json.RawMessage, error]) starter {
+	return func(stage *stage, next sink) {
+		var result row
+		stage.apply = func(row *row) error {
+			for text, err := range rows(row.json()) {
+				if err != nil {
+					return err
+				}
+				if !jx.Valid(text) {
+					return fmt.Errorf("the function gave %.60q, which is not JSON", []byte(text))
+				}
+				result.borrow(text)
+				if err := next(&result); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	}
+}

@@ -1,0 +1,104 @@
+// Package steps changes rows between the API and the load: the processing_steps of a resource.
+//
+// Steps work on raw JSON. A row is split into its fields at most once between Go functions, and
+// the fields that no step touches keep every digit and their order.
+package steps
+
+import (
+	"encoding/json"
+	"iter"
+)
+
+// Step is one processing step. Exactly one field is set.
+type Step struct {
+	// Filter keeps the rows of which this expression is true.
+	Filter string `yaml:"filter" json:"filter,omitempty"`
+	// Map sets fields to the values of expressions, all of which see the row as it came.
+	Map map[string]string `yaml:"map" json:"map,omitempty"`
+	// Rename gives fields new names.
+	Rename map[string]string `yaml:"rename" json:"rename,omitempty"`
+	// Keep removes all fields but these.
+	Keep []string `yaml:"keep" json:"keep,omitempty"`
+	// Drop removes these fields.
+	Drop []string `yaml:"drop" json:"drop,omitempty"`
+	// TakeFirst lets this many rows through, then ends paging.
+	TakeFirst *int64 `yaml:"take_first" json:"take_first,omitempty"`
+	// SkipFirst removes this many rows.
+	SkipFirst *int64 `yaml:"skip_first" json:"skip_first,omitempty"`
+	// Pivot turns arrays into objects.
+	Pivot *Pivot `yaml:"pivot" json:"pivot,omitempty"`
+	// Entries turns an object's entries into rows.
+	Entries *Entries `yaml:"entries" json:"entries,omitempty"`
+	// RowHash names a field to set to a hash of the row, which ignores the order of keys.
+	RowHash string `yaml:"row_hash" json:"row_hash,omitempty"`
+
+	// FilterFunc keeps the rows for which it returns true. Like the other functions it must not
+	// change or keep its argument, and runs of different partitions may call it at once.
+	FilterFunc func(row json.RawMessage) (bool, error) `yaml:"-" json:"-"`
+	// MapFunc replaces each row.
+	MapFunc func(row json.RawMessage) (json.RawMessage, error) `yaml:"-" json:"-"`
+	// YieldFunc replaces each row with any number of rows.
+	YieldFunc func(row json.RawMessage) iter.Seq2[json.RawMessage, error] `yaml:"-" json:"-"`
+}
+
+// Pivot names the items of arrays by their position: [7, 8] becomes {"col0": 7, "col1": 8}.
+type Pivot struct {
+	// Paths are JSONPaths of lists of arrays. The default, $, is for rows that are arrays.
+	Paths []string `yaml:"paths" json:"paths,omitempty"`
+	// Prefix starts each name. Nil means "col".
+	Prefix *string `yaml:"prefix" json:"prefix,omitempty"`
+}
+
+// Entries turns {"a": 1, "b": 2} into {"key": "a", "value": 1} and {"key": "b", "value": 2}.
+type Entries struct {
+	// Path is the JSONPath of an object to turn into a list. Without it the row becomes several.
+	Path string `yaml:"path" json:"path,omitempty"`
+	// Key and Value name the two fields. They default to "key" and "value".
+	Key   string `yaml:"key" json:"key,omitempty"`
+	Value string `yaml:"value" json:"value,omitempty"`
+}
+
+// effect is what a step's say in which rows pass rests on.
+type effect int
+
+const (
+	none effect = iota
+	byPosition
+	byContent
+)
+
+// kind is one of the things that a Step can be.
+type kind struct {
+	name    string
+	set     bool
+	effect  effect
+	compile func(*faults) starter
+}
+
+// kinds returns the kinds whose field is set.
+func (s *Step) kinds() []kind {
+	entriesEffect := none
+	if s.Entries != nil && isRoot(s.Entries.Path) {
+		entriesEffect = byContent
+	}
+	var set []kind
+	for _, kind := range []kind{
+		{"filter", s.Filter != "", byContent, s.compileFilter},
+		{"map", s.Map != nil, none, s.compileMap},
+		{"rename", s.Rename != nil, none, s.compileRename},
+		{"keep", s.Keep != nil, none, s.compileKeep},
+		{"drop", s.Drop != nil, none, s.compileDrop},
+		{"take_first", s.TakeFirst != nil, byPosition, s.compileTakeFirst},
+		{"skip_first", s.SkipFirst != nil, byPosition, s.compileSkipFirst},
+		{"pivot", s.Pivot != nil, none, s.compilePivot},
+		{"entries", s.Entries != nil, entriesEffect, s.compileEntries},
+		{"FilterFunc", s.FilterFunc != nil, byContent, s.compileFilterFunc},
+		{"MapFunc", s.MapFunc != nil, none, s.compileMapFunc},
+		{"YieldFunc", s.YieldFunc != nil, byContent, s.compileYieldFunc},
+	} {
+		if kind.set {
+			set = append(set, kind)
+		}
+	}
+	return set
+}
