@@ -4,6 +4,7 @@ package document
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
 
 	"github.com/go-faster/jx"
@@ -53,15 +54,10 @@ func (n *Node) Get(key string) *Node {
 }
 
 func (n *Node) step(key string) (value *Node, line int) {
-	if n == nil {
-		return nil, 0
+	if at := n.index(key); at >= 0 {
+		return n.Entries[at].Value, n.Entries[at].Line
 	}
-	for _, entry := range n.Entries {
-		if entry.Key == key {
-			return entry.Value, entry.Line
-		}
-	}
-	if n.Kind == List {
+	if n != nil && n.Kind == List {
 		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(n.Items) {
 			return n.Items[i], n.Items[i].Line
 		}
@@ -69,22 +65,28 @@ func (n *Node) step(key string) (value *Node, line int) {
 	return nil, 0
 }
 
-// Locate follows keys and list indexes as far as they exist, and returns the
-// line it reached and the number of steps taken.
-func (n *Node) Locate(path []string) (line, steps int) {
+func (n *Node) index(key string) int {
 	if n == nil {
-		return 0, 0
+		return -1
 	}
-	line = n.Line
+	return slices.IndexFunc(n.Entries, func(entry Entry) bool { return entry.Key == key })
+}
+
+// Locate follows keys and list indexes as far as they exist, and returns the line
+// that it reached. A nil n has line zero.
+func (n *Node) Locate(path ...string) int {
+	if n == nil {
+		return 0
+	}
+	line := n.Line
 	for _, key := range path {
 		next, nextLine := n.step(key)
 		if next == nil {
 			break
 		}
 		n, line = next, nextLine
-		steps++
 	}
-	return line, steps
+	return line
 }
 
 // Describe names the node for a message, without its text, which may be a secret.
