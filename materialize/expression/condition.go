@@ -20,7 +20,7 @@ type Condition struct {
 
 // CompileCondition compiles an expression over status, headers and body.
 func CompileCondition(source string) (*Condition, error) {
-	expression, err := Compile(source)
+	expression, err := compile(source, true)
 	if err != nil {
 		return nil, err
 	}
@@ -35,9 +35,6 @@ func CompileCondition(source string) (*Condition, error) {
 			condition.readsBody = true
 		case "headers":
 			condition.readsHeaders = true
-			if len(path) > 1 {
-				path[1] = strings.ToLower(path[1])
-			}
 		default:
 			return nil, fmt.Errorf("`%s` may name only status, headers and body; for a field of the reply write body.%s", source, path[0])
 		}

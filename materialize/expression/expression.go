@@ -9,6 +9,7 @@ package expression
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/expr-lang/expr/checker"
@@ -28,28 +29,31 @@ type Expression struct {
 	// paths lead to the fields that the program reads. An empty one is the whole row.
 	paths [][]string
 	// copies is whether the expression is a field and nothing more.
-	copies bool
+	copies     bool
+	readsClock bool
 }
 
 // Compile compiles an expression whose names are the fields of a row.
-func Compile(source string) (*Expression, error) {
+func Compile(source string) (*Expression, error) { return compile(source, false) }
+
+func compile(source string, ofResponse bool) (*Expression, error) {
 	if strings.TrimSpace(source) == "" {
 		return nil, errors.New("the expression is empty")
 	}
-	expression, err := compile(source)
+	expression, err := build(source, ofResponse)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the expression `%s`: %w", source, withoutSnippet(err))
 	}
 	return expression, nil
 }
 
-func compile(source string) (*Expression, error) {
+func build(source string, ofResponse bool) (*Expression, error) {
 	tree, err := parser.Parse(quoteLongNumbers(source))
 	if err != nil {
 		return nil, err
 	}
 	expression := &Expression{source: source}
-	if err := expression.rewrite(&tree.Node); err != nil {
+	if err := expression.rewrite(&tree.Node, ofResponse); err != nil {
 		return nil, err
 	}
 	config := newConfig()
@@ -58,6 +62,14 @@ func compile(source string) (*Expression, error) {
 	}
 	expression.program, err = compiler.Compile(tree, config)
 	return expression, err
+}
+
+// ReadsClock reports whether the expression calls now().
+func (e *Expression) ReadsClock() bool { return e.readsClock }
+
+// Reads reports whether the expression may read the named top-level field.
+func (e *Expression) Reads(name string) bool {
+	return slices.ContainsFunc(e.paths, func(path []string) bool { return len(path) == 0 || path[0] == name })
 }
 
 // withoutSnippet drops the lines in which expr draws the source, since our messages are one line.

@@ -29,8 +29,14 @@ func newConfig() *conf.Config {
 	for name, operator := range operators {
 		declare(name, func(args ...any) (any, error) { return operator(args[0], args[1]) })
 	}
-	for name := range numberFunctions {
-		declare(name, func(args ...any) (any, error) { return applyNumberFunction(name, args[0]) })
+	declare("text", requireText)
+	for name, convert := range conversions {
+		declare(name, func(args ...any) (any, error) {
+			if args[0] == nil {
+				return nil, nil
+			}
+			return convert(args[0])
+		})
 	}
 	return config
 }
@@ -50,6 +56,26 @@ var operators = map[string]func(a, b any) (any, error){
 	"%":  remainder.apply,
 	"**": power,
 	"^":  power,
+}
+
+// conversions stand in for expr's functions of the same names when they have one argument.
+var conversions = map[string]func(value any) (any, error){
+	"int":      numberFunction("int", truncate),
+	"floor":    numberFunction("floor", floor),
+	"ceil":     numberFunction("ceil", ceil),
+	"round":    numberFunction("round", round),
+	"abs":      numberFunction("abs", abs),
+	"float":    numberFunction("float", nil),
+	"string":   toText,
+	"date":     toTime,
+	"fromJSON": fromJSON,
+}
+
+func requireText(args ...any) (any, error) {
+	if _, isText := args[0].(string); !isText && args[0] != nil {
+		return nil, fmt.Errorf("%s needs text, not %s; convert it with string()", args[1], describe(args[0]))
+	}
+	return args[0], nil
 }
 
 func readField(args ...any) (any, error) {
@@ -174,7 +200,7 @@ func readLike(value, other any) any {
 	var err error
 	read := value
 	if _, isTime := other.(time.Time); isTime {
-		read, err = callBuiltin("date", text)
+		read, err = toTime(text)
 	} else if isNumber(other) {
 		read, err = parseNumber(text)
 	}

@@ -127,10 +127,18 @@ var (
 	}
 	remainder = arithmetic{
 		verb: "divide", divides: true,
-		plain: func(a, b any) any { return runtime.Modulo(a, b) },
+		plain: modulo,
 		exact: func(z, a, b *big.Rat) *big.Rat { return z.Sub(a, z.Mul(b, truncate(z.Quo(a, b)))) },
 	}
 )
+
+func modulo(a, b any) any {
+	_, floatA := a.(float64)
+	if _, floatB := b.(float64); floatA || floatB {
+		return math.Mod(runtime.ToFloat64(a), runtime.ToFloat64(b))
+	}
+	return runtime.Modulo(a, b)
+}
 
 func (op arithmetic) apply(a, b any) (any, error) {
 	if a == nil || b == nil {
@@ -188,31 +196,27 @@ func floor(value *big.Rat) *big.Rat {
 	return new(big.Rat).SetInt(new(big.Int).Div(value.Num(), value.Denom()))
 }
 
-// numberFunctions are the exact forms of expr's functions of one number. float has none: it asks for rounding.
-var numberFunctions = map[string]func(value *big.Rat) *big.Rat{
-	"float": nil,
-	"int":   truncate,
-	"floor": floor,
-	"ceil":  func(value *big.Rat) *big.Rat { return new(big.Rat).Neg(floor(new(big.Rat).Neg(value))) },
-	"abs":   func(value *big.Rat) *big.Rat { return new(big.Rat).Abs(value) },
-	"round": func(value *big.Rat) *big.Rat {
-		return truncate(new(big.Rat).Add(value, big.NewRat(int64(value.Sign()), 2)))
-	},
+func ceil(value *big.Rat) *big.Rat { return new(big.Rat).Neg(floor(new(big.Rat).Neg(value))) }
+
+func abs(value *big.Rat) *big.Rat { return new(big.Rat).Abs(value) }
+
+func round(value *big.Rat) *big.Rat {
+	return truncate(new(big.Rat).Add(value, big.NewRat(int64(value.Sign()), 2)))
 }
 
-func applyNumberFunction(name string, value any) (any, error) {
-	if value == nil {
-		return nil, nil
+// numberFunction gives one of expr's functions an exact form for long numbers. With none, it rounds them.
+func numberFunction(name string, exact func(*big.Rat) *big.Rat) func(any) (any, error) {
+	return func(value any) (any, error) {
+		value = readLike(value, 0)
+		switch {
+		case !isNumber(value):
+			return nil, fmt.Errorf("%s needs a number, not %s", name, describe(value))
+		case fitsFloat(value) && math.Abs(runtime.ToFloat64(value)) <= maxFloatInteger:
+			return callBuiltin(name, value)
+		case exact == nil:
+			return nearestFloat(rational(value)), nil
+		default:
+			return fromRational(exact(rational(value)))
+		}
 	}
-	number := readLike(value, 0)
-	if !isNumber(number) {
-		return nil, fmt.Errorf("%s needs a number, not %s", name, describe(value))
-	}
-	if fitsFloat(number) && math.Abs(runtime.ToFloat64(number)) <= maxFloatInteger {
-		return callBuiltin(name, number)
-	}
-	if exact := numberFunctions[name]; exact != nil {
-		return fromRational(exact(rational(number)))
-	}
-	return nearestFloat(rational(number)), nil
 }

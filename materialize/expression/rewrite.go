@@ -2,16 +2,16 @@ package expression
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/builtin"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser/lexer"
+
+	"github.com/millrace-dev/millrace/assets"
 )
 
 // wholeRow is expr's name for its environment.
@@ -45,13 +45,15 @@ type rewriter struct {
 	// reserved holds the names that are not fields: functions, methods and let's variables.
 	reserved map[ast.Node]bool
 	// fields maps each call that reads a field to its path.
-	fields    map[ast.Node][]string
-	variables int
-	err       error
+	fields map[ast.Node][]string
+	// ofResponse is whether headers names HTTP headers, whose names are matched in lower case.
+	ofResponse bool
+	variables  int
+	err        error
 }
 
-func (e *Expression) rewrite(root *ast.Node) error {
-	r := rewriter{reserved: map[ast.Node]bool{}, fields: map[ast.Node][]string{}}
+func (e *Expression) rewrite(root *ast.Node, ofResponse bool) error {
+	r := rewriter{ofResponse: ofResponse, reserved: map[ast.Node]bool{}, fields: map[ast.Node][]string{}}
 	ast.Walk(root, visitor(r.reserve))
 	unshare(root)
 	ast.Walk(root, visitor(func(node *ast.Node) { *node = r.replace(*node) }))
@@ -60,6 +62,9 @@ func (e *Expression) rewrite(root *ast.Node) error {
 		if path, ok := r.fields[*node]; ok {
 			(*node).(*ast.CallNode).Arguments = []ast.Node{name(wholeRow), &ast.IntegerNode{Value: len(e.paths)}}
 			e.paths = append(e.paths, path)
+		}
+		if function, ok := (*node).(*ast.BuiltinNode); ok && function.Name == "now" {
+			e.readsClock = true
 		}
 	}))
 	_, e.copies = r.fields[*root]
@@ -71,7 +76,7 @@ func (r *rewriter) reserve(node *ast.Node) {
 	case *ast.CallNode:
 		r.reserved[node.Callee] = true
 		if callee, ok := node.Callee.(*ast.IdentifierNode); ok && callee.Value != "$long" {
-			r.err = unknownFunction(callee.Value)
+			r.err = fmt.Errorf("there is no function %q%s", callee.Value, assets.DidYouMean(callee.Value, builtin.Names))
 		}
 	case *ast.VariableDeclaratorNode:
 		ast.Walk(&node.Expr, visitor(func(inner *ast.Node) {
@@ -95,15 +100,6 @@ func unshare(root *ast.Node) {
 	}))
 }
 
-func unknownFunction(called string) error {
-	distance := func(known string) int { return levenshtein.ComputeDistance(called, known) }
-	nearest := slices.MinFunc(slices.Sorted(maps.Keys(builtin.Index)), func(a, b string) int { return distance(a) - distance(b) })
-	if distance(nearest) > 2 {
-		return fmt.Errorf("there is no function %q", called)
-	}
-	return fmt.Errorf("there is no function %q; did you mean %q?", called, nearest)
-}
-
 func (r *rewriter) replace(node ast.Node) ast.Node {
 	if r.reserved[node] {
 		return node
@@ -119,12 +115,17 @@ func (r *rewriter) replace(node ast.Node) ast.Node {
 		if _, isField := r.fields[node.Node]; isField {
 			return node.Node
 		}
+	case *ast.CallNode:
+		if method, ok := node.Callee.(*ast.MemberNode); ok {
+			method.Optional = false
+			return r.unlessNull(&method.Node, node)
+		}
 	case *ast.SliceNode:
 		return r.unlessNull(&node.Node, node)
 	case *ast.UnaryNode:
 		return unary(node)
 	case *ast.BinaryNode:
-		return binary(node)
+		return r.binary(node)
 	case *ast.ConditionalNode:
 		node.Cond = call("$truthy", node.Cond)
 	case *ast.BuiltinNode:
@@ -155,9 +156,16 @@ func (r *rewriter) field(path []string) ast.Node {
 func (r *rewriter) member(node *ast.MemberNode) ast.Node {
 	path, ofField := r.fields[node.Node]
 	if property, named := node.Property.(*ast.StringNode); ofField && named {
+		if r.namesHeaders(node.Node) {
+			property.Value = strings.ToLower(property.Value)
+		}
 		return r.field(append(slices.Clone(path), property.Value))
 	}
 	return call("$member", node.Node, node.Property)
+}
+
+func (r *rewriter) namesHeaders(node ast.Node) bool {
+	return r.ofResponse && slices.Equal(r.fields[node], []string{"headers"})
 }
 
 func unary(node *ast.UnaryNode) ast.Node {
@@ -168,7 +176,10 @@ func unary(node *ast.UnaryNode) ast.Node {
 	return node
 }
 
-func binary(node *ast.BinaryNode) ast.Node {
+func (r *rewriter) binary(node *ast.BinaryNode) ast.Node {
+	if key, literal := node.Left.(*ast.StringNode); literal && r.namesHeaders(node.Right) {
+		key.Value = strings.ToLower(key.Value)
+	}
 	switch node.Operator {
 	case "and", "&&", "or", "||":
 		node.Left, node.Right = call("$truthy", node.Left), call("$truthy", node.Right)
@@ -203,8 +214,11 @@ func (r *rewriter) builtin(node *ast.BuiltinNode) ast.Node {
 		return call("$sum", &ast.BuiltinNode{Name: "map", Arguments: node.Arguments})
 	case "type", "toJSON":
 		return node
+	case "upper", "lower", "trim", "trimPrefix", "trimSuffix", "split", "splitAfter", "replace", "repeat",
+		"indexOf", "lastIndexOf", "hasPrefix", "hasSuffix", "fromJSON", "toBase64", "fromBase64", "duration":
+		*first = call("$text", *first, &ast.StringNode{Value: node.Name})
 	}
-	if _, ours := numberFunctions[node.Name]; ours && len(node.Arguments) == 1 {
+	if _, ours := conversions[node.Name]; ours && len(node.Arguments) == 1 {
 		return call("$"+node.Name, *first)
 	}
 	return r.unlessNull(first, node)

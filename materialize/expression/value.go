@@ -3,6 +3,7 @@ package expression
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/go-faster/jx"
 
+	"github.com/millrace-dev/millrace/materialize/jsonpath"
 	"github.com/millrace-dev/millrace/materialize/rawjson"
 )
 
@@ -131,4 +133,41 @@ func describe(value any) string {
 	default:
 		return "a list"
 	}
+}
+
+// toText differs from expr's string() in writing 25000000.5 without an exponent, and the rest as JSON does.
+func toText(value any) (any, error) {
+	switch value := value.(type) {
+	case string:
+		return value, nil
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64), nil
+	default:
+		text, err := appendValue(nil, value)
+		return jsonpath.Text(text), err
+	}
+}
+
+// toTime adds to expr's date() the ISO times that have no zone, which tables also read as UTC.
+func toTime(value any) (any, error) {
+	switch value := value.(type) {
+	case time.Time:
+		return value, nil
+	case string:
+		if instant, err := time.Parse("2006-01-02T15:04:05", value); err == nil {
+			return instant, nil
+		}
+		return callBuiltin("date", value)
+	default:
+		return nil, fmt.Errorf(`date needs text, not %s; for seconds since 1970 write date("1970-01-01") + duration("1s") * x`, describe(value))
+	}
+}
+
+// fromJSON differs from expr's in keeping every digit.
+func fromJSON(value any) (any, error) {
+	text := []byte(fmt.Sprint(value))
+	if !jx.Valid(text) {
+		return nil, errors.New("fromJSON was given text that is not JSON")
+	}
+	return decode(text)
 }

@@ -65,6 +65,11 @@ func (c *Chain) Limited() bool {
 	return slices.ContainsFunc(c.links, func(link link) bool { return link.step.TakeFirst != nil })
 }
 
+// CountsRows reports whether the chain has a take_first or a skip_first.
+func (c *Chain) CountsRows() bool {
+	return slices.ContainsFunc(c.links, func(link link) bool { return link.effect == byPosition })
+}
+
 // Fingerprint identifies the steps that decide which rows pass, and is empty if none does. The
 // steps before a filter count, since they shape what it sees. Go functions count only by position.
 func (c *Chain) Fingerprint() string {

@@ -1,12 +1,14 @@
 package steps
 
 import (
+	"encoding/hex"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/go-faster/jx"
 
+	"github.com/millrace-dev/millrace/materialize/columnar"
 	"github.com/millrace-dev/millrace/materialize/expression"
 	"github.com/millrace-dev/millrace/materialize/rawjson"
 )
@@ -61,7 +63,8 @@ type computedField struct {
 
 type computedFields []computedField
 
-func (c computedFields) set(object *rawjson.Object) (err error) {
+func (c computedFields) set(row *row) (err error) {
+	object := &row.object
 	for i := range c {
 		if c[i].Value, err = c[i].evaluator.AppendJSON(c[i].Value[:0], object); err != nil {
 			return err
@@ -99,14 +102,34 @@ func setField(object *rawjson.Object, name, value []byte) error {
 	return err
 }
 
+func (s *Step) compileRowHash(*faults) starter {
+	name := []byte(s.RowHash)
+	return func(stage *stage, next sink) {
+		var value []byte
+		set := editing(func(row *row) error {
+			row.object.Set(name, value)
+			return nil
+		}, next)
+		stage.apply = func(row *row) error {
+			text, err := row.json()
+			if err != nil {
+				return err
+			}
+			sum := columnar.HashRow(text)
+			value = append(hex.AppendEncode(append(value[:0], '"'), sum[:]), '"')
+			return set(row)
+		}
+	}
+}
+
 // editing makes a step of a change to a row's fields.
-func editing(change func(*rawjson.Object) error, next sink) sink {
+func editing(change func(*row) error, next sink) sink {
 	return func(row *row) error {
-		object, err := row.edit()
-		if err != nil {
+		if _, err := row.fields(); err != nil {
 			return err
 		}
-		if err := change(object); err != nil {
+		row.text = nil
+		if err := change(row); err != nil {
 			return err
 		}
 		return next(row)

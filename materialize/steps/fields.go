@@ -1,7 +1,6 @@
 package steps
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -40,7 +39,7 @@ func compileSelection(faults *faults, names []string, rule selection) starter {
 			selection.add(root, name)
 		}
 		stage.missing = selection.missing
-		stage.apply = editing(func(object *rawjson.Object) error { return selection.apply(root, object) }, next)
+		stage.apply = editing(func(row *row) error { return selection.apply(root, &row.object, row.added) }, next)
 	}
 }
 
@@ -97,7 +96,8 @@ func (l *level) name(name string, field *target) {
 	l.named[name] = field
 }
 
-func (s *selection) apply(at *level, object *rawjson.Object) error {
+// apply edits one object. The spared fields stay unless they are named.
+func (s *selection) apply(at *level, object *rawjson.Object, spared []rawjson.Field) error {
 	s.applied = true
 	kept := object.Fields[:0]
 	var renamed []int
@@ -115,7 +115,7 @@ func (s *selection) apply(at *level, object *rawjson.Object) error {
 				field.Name, renamed = target.newName, append(renamed, len(kept))
 			}
 		}
-		if target != nil && s.keepsNamed || target == nil && (s.keepsOthers || inside != nil) {
+		if target != nil && s.keepsNamed || target == nil && (s.keepsOthers || inside != nil || hasName(spared, field.Name)) {
 			kept = append(kept, field)
 		}
 	}
@@ -125,10 +125,8 @@ func (s *selection) apply(at *level, object *rawjson.Object) error {
 
 func checkRenamed(fields []rawjson.Field, renamed []int) error {
 	for _, index := range renamed {
-		for i, other := range fields {
-			if i != index && bytes.Equal(other.Name, fields[index].Name) {
-				return fmt.Errorf("the row would have two fields named %q; drop one in an earlier step", other.Name)
-			}
+		if name := fields[index].Name; hasName(fields[:index], name) || hasName(fields[index+1:], name) {
+			return fmt.Errorf("the row would have two fields named %q; drop one in an earlier step", name)
 		}
 	}
 	return nil
@@ -142,7 +140,7 @@ func (s *selection) applyInside(at *level, value []byte) ([]byte, error) {
 		if err := object.Parse(value); err != nil {
 			return nil, err
 		}
-		err := s.apply(at, &object)
+		err := s.apply(at, &object, nil)
 		return rawjson.AppendObject(nil, object.Fields...), err
 	case jx.Array:
 		return mapItems(value, func(item []byte) ([]byte, error) { return s.applyInside(at, item) })

@@ -11,7 +11,11 @@ import (
 func (s *Step) compileFilterFunc(*faults) starter {
 	return func(stage *stage, next sink) {
 		stage.apply = func(row *row) error {
-			if passes, err := s.FilterFunc(row.json()); !passes || err != nil {
+			text, err := row.json()
+			if err != nil {
+				return err
+			}
+			if passes, err := s.FilterFunc(text); !passes || err != nil {
 				return err
 			}
 			return next(row)
@@ -31,14 +35,22 @@ func yielding(rows func(json.RawMessage) iter.Seq2[json.RawMessage, error]) star
 	return func(stage *stage, next sink) {
 		var result row
 		stage.apply = func(row *row) error {
-			for text, err := range rows(row.json()) {
+			added, err := row.carried()
+			if err != nil {
+				return err
+			}
+			input, err := row.json()
+			if err != nil {
+				return err
+			}
+			for text, err := range rows(input) {
 				if err != nil {
 					return err
 				}
 				if !jx.Valid(text) {
 					return fmt.Errorf("the function gave %.60q, which is not JSON", []byte(text))
 				}
-				result.borrow(text)
+				result.borrow(text, added)
 				if err := next(&result); err != nil {
 					return err
 				}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/millrace-dev/millrace/materialize/rawjson"
 )
 
 // sink takes the rows that leave a step. A row is valid only during the call.
@@ -54,18 +56,23 @@ func (c *Chain) Start() *Pass {
 	return pass
 }
 
-// Apply runs the steps over a page of valid JSON rows. The result may alias them, and stays valid
-// after later calls. done means that no later row can pass.
-func (p *Pass) Apply(rows [][]byte) (out [][]byte, done bool, err error) {
-	if len(p.stages) == 0 {
+// Apply puts the added fields in each of a page's rows, which must be valid JSON, and runs the steps
+// over them. The result may alias the rows, and stays valid after later calls. done means that no
+// later row can pass.
+func (p *Pass) Apply(rows [][]byte, added []Field) (out [][]byte, done bool, err error) {
+	if len(p.stages) == 0 && len(added) == 0 {
 		return rows, false, nil
+	}
+	fields := make([]rawjson.Field, len(added))
+	for i, field := range added {
+		fields[i] = rawjson.Field{Name: []byte(field.Name), Value: field.Value}
 	}
 	p.out = make([][]byte, 0, len(rows))
 	for _, text := range rows {
 		if p.done() {
 			break
 		}
-		p.row.reset(text)
+		p.row.reset(text, fields)
 		if err := p.first(&p.row); err != nil && !errors.Is(err, errEnough) {
 			return nil, false, err
 		}
@@ -85,7 +92,10 @@ func (p *Pass) done() bool {
 const blockSize = 64 << 10
 
 func (p *Pass) collect(row *row) error {
-	text := row.json()
+	text, err := row.json()
+	if err != nil {
+		return err
+	}
 	if row.borrowed {
 		if len(text) > cap(p.written)-len(p.written) {
 			p.written = make([]byte, 0, max(blockSize, len(text)))

@@ -31,6 +31,7 @@ func compileRewrite(faults *faults, key, path string, replace func([]byte) ([]by
 
 func rewriting(rewrites ...rewrite) starter {
 	return func(stage *stage, next sink) {
+		var result row
 		found, applied := make([]bool, len(rewrites)), false
 		stage.missing = func() (missing []string) {
 			for i, rewrite := range rewrites {
@@ -41,9 +42,13 @@ func rewriting(rewrites ...rewrite) starter {
 			return missing
 		}
 		stage.apply = func(row *row) error {
+			text, added, err := row.detach()
+			if err != nil {
+				return err
+			}
 			applied = true
 			for i, rewrite := range rewrites {
-				text, err := rewrite.path.Replace(row.json(), func(value []byte) ([]byte, error) {
+				text, err = rewrite.path.Replace(text, func(value []byte) ([]byte, error) {
 					if found[i] = true; rawjson.Kind(value) == jx.Null {
 						return value, nil
 					}
@@ -52,9 +57,9 @@ func rewriting(rewrites ...rewrite) starter {
 				if err != nil {
 					return fmt.Errorf("at %s: %w", rewrite.path, err)
 				}
-				row.borrow(text)
 			}
-			return next(row)
+			result.borrow(text, added)
+			return next(&result)
 		}
 	}
 }
@@ -102,9 +107,13 @@ func (s *Step) compileEntries(faults *faults) starter {
 	return func(stage *stage, next sink) {
 		var entry row
 		stage.apply = func(row *row) error {
-			items, err := entriesOf(row.json())
+			text, added, err := row.detach()
+			if err != nil {
+				return err
+			}
+			items, err := entriesOf(text)
 			for i := 0; i < len(items) && err == nil; i++ {
-				entry.reset(items[i])
+				entry.reset(items[i], added)
 				err = next(&entry)
 			}
 			return err

@@ -92,6 +92,7 @@ func (s *Step) kinds() []kind {
 		{"skip_first", s.SkipFirst != nil, byPosition, s.compileSkipFirst},
 		{"pivot", s.Pivot != nil, none, s.compilePivot},
 		{"entries", s.Entries != nil, entriesEffect, s.compileEntries},
+		{"row_hash", s.RowHash != "", none, s.compileRowHash},
 		{"FilterFunc", s.FilterFunc != nil, byContent, s.compileFilterFunc},
 		{"MapFunc", s.MapFunc != nil, none, s.compileMapFunc},
 		{"YieldFunc", s.YieldFunc != nil, byContent, s.compileYieldFunc},
