@@ -1,0 +1,213 @@
+// Package rest reads a REST API: it builds requests, authenticates and retries
+// them, follows the pages, and refuses to end quietly where rows may be missing.
+//
+// A [Client] is usable alone. A [Reader] is one endpoint as a run sees it.
+//
+// Config and Endpoint hold text as it was written. ${VARIABLES} and
+// {placeholders} are expanded together when a request is made, so the value of
+// one is never read as the other.
+package rest
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/millrace-dev/millrace/assets"
+)
+
+// The defaults of the settings that are left at zero.
+const (
+	DefaultRetries          = 5
+	DefaultTimeout          = time.Minute
+	DefaultMaxResponseBytes = 512 << 20
+	DefaultMaxDepth         = 200
+	// DefaultConcurrency is how many requests one run has in flight.
+	DefaultConcurrency = 12
+)
+
+// Config is what all the endpoints of one API share: dlt's client.
+type Config struct {
+	BaseURL string            `yaml:"base_url"`
+	Headers map[string]string `yaml:"headers"`
+	// Params is a JSON object of query parameters. Next links do not get them.
+	Params json.RawMessage `yaml:"params"`
+	Auth   *Auth           `yaml:"auth"`
+	// Paginator is detected from the first response when nil.
+	Paginator *Paginator  `yaml:"paginator"`
+	RateLimit assets.Rate `yaml:"rate_limit"`
+	// Retries is how often a request is made again after the first attempt.
+	Retries *int `yaml:"retries"`
+	// Timeout is how long a server may stay silent, before or during its response.
+	Timeout time.Duration `yaml:"timeout"`
+	// MaxResponseBytes limits one response, after decompression.
+	MaxResponseBytes int64 `yaml:"max_response_bytes"`
+	// MaxDepth limits how deeply a response's JSON nests.
+	MaxDepth int `yaml:"max_json_depth"`
+	// HTTPClient replaces the shared client. Its CheckRedirect is not used.
+	HTTPClient *http.Client `yaml:"-" json:"-"`
+}
+
+// Endpoint is one request and the way to read its replies.
+type Endpoint struct {
+	// Path is joined to the base URL by one slash, unless it is a URL itself.
+	Path string `yaml:"path"`
+	// Method is GET (the default), POST, PUT, PATCH or DELETE, in any case.
+	Method string `yaml:"method"`
+	// Params is a JSON object. A null is left out, and a list repeats its key.
+	Params  json.RawMessage   `yaml:"params"`
+	Headers map[string]string `yaml:"headers"`
+	// JSON is the request's body. Data is another: a form if it is a JSON object,
+	// or the text itself if it is a JSON string.
+	JSON json.RawMessage `yaml:"json"`
+	Data json.RawMessage `yaml:"data"`
+	// DataSelector is the JSONPath of the rows. It is detected when empty.
+	DataSelector string `yaml:"data_selector"`
+	// ErrorPath is a JSONPath where anything but null, false or empty is a failure.
+	ErrorPath string `yaml:"error_path"`
+	// Paginator and Auth replace the client's.
+	Paginator       *Paginator       `yaml:"paginator"`
+	Auth            *Auth            `yaml:"auth"`
+	ResponseActions []ResponseAction `yaml:"response_actions"`
+}
+
+// JSON spells a Go value for the fields that hold JSON:
+//
+//	Params: rest.JSON(map[string]any{"state": "all", "per_page": 100})
+//
+// Like regexp.MustCompile, it panics on a value that cannot be spelt.
+func JSON(value any) json.RawMessage {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(fmt.Sprintf("rest.JSON: %v", err))
+	}
+	return text
+}
+
+// The types of Auth.
+const (
+	Bearer            = "bearer"
+	APIKey            = "api_key"
+	HTTPBasic         = "http_basic"
+	ClientCredentials = "oauth2_client_credentials" //nolint:gosec // a name, not a credential
+	OAuth2            = "oauth2"                    // short for ClientCredentials
+	RefreshToken      = "oauth2_refresh_token"      //nolint:gosec // a name, not a credential
+	// NoAuth turns the client's auth off for one endpoint. YAML may say auth: null.
+	NoAuth = "none"
+)
+
+// Auth says how requests prove who makes them. Only the configured origin sees it.
+type Auth struct {
+	// Type is Bearer when empty.
+	Type string `yaml:"type"`
+
+	Token string `yaml:"token"`
+
+	APIKey string `yaml:"api_key"`
+	// Name is the key's header, parameter or cookie; Authorization by default.
+	Name string `yaml:"name"`
+	// Location is header (the default), query, param or cookie.
+	Location string `yaml:"location"`
+
+	Username string `yaml:"username"`
+	Password string `yaml:"password"`
+
+	// AccessTokenURL and TokenURL are two spellings of one setting.
+	AccessTokenURL string   `yaml:"access_token_url"`
+	TokenURL       string   `yaml:"token_url"`
+	ClientID       string   `yaml:"client_id"`
+	ClientSecret   string   `yaml:"client_secret"`
+	RefreshToken   string   `yaml:"refresh_token"`
+	Scopes         []string `yaml:"scopes"`
+	// AccessTokenRequestData adds fields to the token request's form.
+	AccessTokenRequestData map[string]string `yaml:"access_token_request_data"`
+	// DefaultTokenExpiration is the life, in seconds, of a token that states none; 3600 by default.
+	DefaultTokenExpiration int `yaml:"default_token_expiration"`
+	// AccessToken is replaced at once, as in dlt.
+	AccessToken string `yaml:"access_token"`
+
+	// Func takes the place of all the above. It is called before each attempt,
+	// possibly from several goroutines, and what it adds is masked in messages.
+	Func func(*http.Request) error `yaml:"-" json:"-"`
+}
+
+// The types of Paginator.
+const (
+	Auto         = "auto"
+	SinglePage   = "single_page"
+	JSONLink     = "json_link"
+	JSONResponse = "json_response" // dlt's older name for JSONLink
+	HeaderLink   = "header_link"
+	HeaderCursor = "header_cursor"
+	Cursor       = "cursor"
+	Offset       = "offset"
+	PageNumber   = "page_number"
+)
+
+// Paginator says how one page leads to the next. Empty fields have dlt's defaults.
+// Each BodyPath is a dotted path into the JSON body, used in place of its Param.
+type Paginator struct {
+	Type string `yaml:"type"`
+
+	NextURLPath  string `yaml:"next_url_path,omitempty"`
+	LinksNextKey string `yaml:"links_next_key,omitempty"`
+
+	CursorKey      string `yaml:"cursor_key,omitempty"`
+	CursorPath     string `yaml:"cursor_path,omitempty"`
+	CursorParam    string `yaml:"cursor_param,omitempty"`
+	CursorBodyPath string `yaml:"cursor_body_path,omitempty"`
+
+	Limit          int64  `yaml:"limit,omitempty"`
+	LimitParam     string `yaml:"limit_param,omitempty"`
+	LimitBodyPath  string `yaml:"limit_body_path,omitempty"`
+	Offset         int64  `yaml:"offset,omitempty"`
+	OffsetParam    string `yaml:"offset_param,omitempty"`
+	OffsetBodyPath string `yaml:"offset_body_path,omitempty"`
+	// MaximumOffset and MaximumPage are exclusive. Zero is no maximum.
+	MaximumOffset int64 `yaml:"maximum_offset,omitempty"`
+	MaximumPage   int64 `yaml:"maximum_page,omitempty"`
+
+	// BasePage is the number of the API's first page. It is found out when nil.
+	BasePage     *int64 `yaml:"base_page,omitempty"`
+	Page         *int64 `yaml:"page,omitempty"`
+	PageParam    string `yaml:"page_param,omitempty"`
+	PageBodyPath string `yaml:"page_body_path,omitempty"`
+
+	// TotalPath finds the count of rows (Offset) or of pages (PageNumber).
+	// Nil is "total", where a reply has that; an empty path is YAML's null: no total.
+	TotalPath          *string `yaml:"total_path,omitempty"`
+	HasMorePath        string  `yaml:"has_more_path,omitempty"`
+	StopAfterEmptyPage *bool   `yaml:"stop_after_empty_page,omitempty"`
+	// StopWhen is an expression over status, headers and body that ends paging after that page.
+	StopWhen string `yaml:"stop_when,omitempty"`
+
+	// Func takes the place of Type. It turns next, a copy of the request that got
+	// last, into the request for the following page, or reports that there is none.
+	Func func(last *Response, next *Request) (more bool, err error) `yaml:"-" json:"-"`
+}
+
+// The actions of a ResponseAction.
+const (
+	Ignore = "ignore"
+	Retry  = "retry"
+	Fail   = "fail"
+)
+
+// ResponseAction handles the responses that meet all its conditions.
+type ResponseAction struct {
+	StatusCode int `yaml:"status_code"`
+	// Content is text that the body holds.
+	Content string `yaml:"content"`
+	// When is an expression over status, headers and body.
+	When string `yaml:"when"`
+
+	// Action is Ignore, Retry or Fail.
+	Action string `yaml:"action"`
+	// RetryAfter is Retry's wait in seconds. Zero leaves it to the response and the backoff.
+	RetryAfter float64 `yaml:"retry_after"`
+
+	// Func sees the response before any Action does, and may change it. An error
+	// fails the request. It may be called from several goroutines.
+	Func func(*Response) error `yaml:"-" json:"-"`
+}

@@ -1,0 +1,35 @@
+package rest
+
+import (
+	"bytes"
+	"net/http"
+	"net/url"
+)
+
+// Request is a request before it is authenticated.
+type Request struct {
+	Method string
+	URL    *url.URL
+	Header http.Header
+	Body   []byte
+}
+
+func (r *Request) clone() *Request {
+	address := *r.URL
+	return &Request{Method: r.Method, URL: &address, Header: r.Header.Clone(), Body: bytes.Clone(r.Body)}
+}
+
+// Response is a reply, read whole.
+type Response struct {
+	// URL is where the reply came from, after redirects.
+	URL    *url.URL
+	Status int
+	Header http.Header
+	// Body is decompressed UTF-8 with no byte order mark. A hook or a paginator
+	// must copy what it keeps of it.
+	Body []byte
+
+	buffer *[]byte
+	// credentials is what an Auth.Func added to the request.
+	credentials []string
+}
