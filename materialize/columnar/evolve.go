@@ -128,16 +128,15 @@ func (s *Shredder) spill(t *table, f *field, v value) {
 // listTable returns the table for the field's list, or nil if the contract discards its rows.
 func (s *Shredder) listTable(parent *table, f *field) (*table, error) {
 	names, nesting := f.names, parent.item.nesting-1
-	if f.parent == nil {
-		names = []string{"list"}
-	}
-	if f.parent == nil && !parent.IsRoot() {
-		nesting--
+	if f.parent == nil && parent.IsRoot() {
+		names = []string{f.name()}
+	} else if f.parent == nil {
+		names, nesting = []string{"list"}, nesting-1
 	}
 	if !parent.IsRoot() {
 		names = slices.Concat([]string{parent.Suffix}, names)
 	}
-	path, suffix := parent.Path+f.path[len(rootPath):]+"[*]", strings.Join(names, "__")
+	path, suffix := parent.Path+f.path[len(RootPath):]+"[*]", strings.Join(names, "__")
 	if t := s.byPath[path]; t != nil {
 		return t, nil
 	}

@@ -29,8 +29,8 @@ var systemNames = []string{
 	"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid",
 }
 
-// rootPath is the path of the root table, and of a row's own value within any table.
-const rootPath = "$"
+// RootPath is the path of the root table, and of a row's own value within any table.
+const RootPath = "$"
 
 // Schema is the name map: which field of the API fills which column. It is stored as JSON.
 type Schema struct {
@@ -90,7 +90,7 @@ func (s *Schema) Clone() *Schema {
 }
 
 // IsRoot reports whether this is the table of the rows themselves.
-func (t *Table) IsRoot() bool { return t.Path == rootPath }
+func (t *Table) IsRoot() bool { return t.Path == RootPath }
 
 // Named returns the column of that name, or nil.
 func (t *Table) Named(name string) *Column {
@@ -119,9 +119,9 @@ func (t *Table) Find(name string) *Column {
 
 // pathsMeantBy gives the fields that name spells exactly: one key, or keys joined by "__" or dots.
 func pathsMeantBy(name string) []string {
-	paths := []string{childPath(rootPath, name)}
+	paths := []string{childPath(RootPath, name)}
 	for _, separator := range []string{"__", "."} {
-		path := rootPath
+		path := RootPath
 		for key := range strings.SplitSeq(name, separator) {
 			path = childPath(path, key)
 		}

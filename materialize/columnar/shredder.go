@@ -50,7 +50,7 @@ type Shredder struct {
 	options Options
 	schema  *Schema
 	notes   Notes
-	// changed is set when the schema differs from the last one handed out.
+	// changed is set when the schema has changed since the last Flush.
 	changed bool
 	// fresh are the columns that this run made.
 	fresh map[*builder]bool
@@ -77,7 +77,7 @@ type Shredder struct {
 func NewShredder(schema *Schema, notes Notes, options Options) (*Shredder, error) {
 	s := &Shredder{options: options, schema: schema, notes: notes, fresh: map[*builder]bool{}, byPath: map[string]*table{}}
 	if len(schema.Tables) == 0 {
-		schema.Tables = []*Table{{Path: rootPath}}
+		schema.Tables = []*Table{{Path: RootPath}}
 	}
 	s.root = s.openTable(0, options.MaxNesting)
 	for _, c := range options.Constants {
@@ -273,8 +273,8 @@ type Batch struct {
 }
 
 // Flush passes the rows added so far to use, a batch per table. A batch is good only
-// during that call. Flush returns a copy of the schema if it has changed since the last one.
-func (s *Shredder) Flush(use func(Batch)) *Schema {
+// during that call. Flush reports whether tables or columns have changed since the last one.
+func (s *Shredder) Flush(use func(Batch)) (changed bool) {
 	for _, t := range s.tables {
 		if t.rows == 0 {
 			continue
@@ -292,10 +292,9 @@ func (s *Shredder) Flush(use func(Batch)) *Schema {
 		use(batch)
 		t.truncate(0)
 	}
-	s.size = 0
-	if !s.changed {
-		return nil
-	}
-	s.changed = false
-	return s.schema.Clone()
+	changed, s.changed, s.size = s.changed, false, 0
+	return changed
 }
+
+// Schema returns a copy of the schema as it stands.
+func (s *Shredder) Schema() *Schema { return s.schema.Clone() }

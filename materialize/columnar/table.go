@@ -59,7 +59,7 @@ type field struct {
 
 func newTable(stored *Table, index, nesting int) *table {
 	t := &table{
-		Table: stored, index: index, item: &field{path: rootPath, nesting: nesting},
+		Table: stored, index: index, item: &field{path: RootPath, nesting: nesting},
 		byName: map[string]*builder{}, byField: map[fieldVariant]*builder{}, overflowed: map[string]bool{},
 	}
 	for _, column := range stored.Columns {
@@ -68,7 +68,7 @@ func newTable(stored *Table, index, nesting int) *table {
 	for _, path := range stored.Overflowed {
 		t.overflowed[path] = true
 	}
-	t.item.column = t.byField[fieldVariant{path: rootPath}]
+	t.item.column = t.byField[fieldVariant{path: RootPath}]
 	return t
 }
 

@@ -1,0 +1,139 @@
+package warehouse
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"slices"
+	"sync"
+
+	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/materialize/columnar"
+)
+
+// Chunk is rows on their way to Postgres, ready for COPY.
+type Chunk struct {
+	// Checkpoint, if set, is where a resumed run would go on from after this
+	// chunk. Staged rows are committed at checkpoints only.
+	Checkpoint json.RawMessage
+	// Outcome is set on the last chunk, which also has a Checkpoint.
+	Outcome *Outcome
+
+	// schema is nil when it has not changed.
+	schema *columnar.Schema
+	copies []copyData
+	notes  copyData
+	buffer *[]byte
+}
+
+// Outcome is what a run publishes besides its rows.
+type Outcome struct {
+	// Result has all but the counts, schema changes and checks.
+	Result assets.Materialization
+	Memory Memory
+	// Fingerprint is saved with the cursors.
+	Fingerprint string
+	// ClearCursors removes the stored cursors before the run's are saved.
+	ClearCursors bool
+	// Partial is set if the run read only what is new, so that rows it did not see stay in the feed.
+	Partial bool
+	// Ignored is set if every response was ignored. Nothing but Memory is written then.
+	Ignored bool
+}
+
+type copyData struct {
+	table   int
+	columns []string
+	rows    int64
+	data    []byte
+}
+
+var chunkBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// Encoder turns one load's JSON rows into chunks. It is not safe for concurrent use.
+type Encoder struct {
+	// shredder is nil if the asset has no table.
+	shredder *columnar.Shredder
+	notes    copyData
+}
+
+// Add takes one row of valid JSON, at its Position.
+func (e *Encoder) Add(row []byte, position int64) error {
+	if e.shredder == nil {
+		return nil
+	}
+	return e.shredder.Add(row, position)
+}
+
+// The kinds of rows in a stage's notes table.
+const (
+	cursorNote = "cursor"
+	// A feed row that is past the cursor, and one that is not.
+	passedNote = "passed"
+	oldNote    = "old"
+)
+
+var noteColumns = []string{"kind", "identity", "value", "detail", "position"}
+
+func (e *Encoder) addNote(kind, identity, value, detail string, position int64) {
+	data := binary.BigEndian.AppendUint16(e.notes.data, uint16(len(noteColumns)))
+	for _, text := range [...]string{kind, identity, value, detail} {
+		data = appendBytes(data, text)
+	}
+	e.notes.data = appendWord(data, position)
+	e.notes.rows++
+}
+
+// SaveCursor stages a scope's cursor, to be published with the rows.
+func (e *Encoder) SaveCursor(scope string, cursor Cursor, position int64) {
+	e.addNote(cursorNote, scope, string(cursor.Value), string(cursor.Boundary), position)
+}
+
+// Feed stages what the asset's children need of one row.
+func (e *Encoder) Feed(row FeedRow, position int64) {
+	kind := oldNote
+	if row.Passed {
+		kind = passedNote
+	}
+	e.addNote(kind, row.Identity, string(row.Fields), row.Version, position)
+}
+
+// Size is roughly how many bytes the next chunk would hold.
+func (e *Encoder) Size() int {
+	if e.shredder == nil {
+		return len(e.notes.data)
+	}
+	return len(e.notes.data) + e.shredder.Size()
+}
+
+// Flush returns what was added since the last chunk. checkpoint may be nil.
+func (e *Encoder) Flush(checkpoint json.RawMessage) *Chunk {
+	chunk := &Chunk{Checkpoint: checkpoint, notes: e.notes}
+	chunk.notes.columns, e.notes = noteColumns, copyData{}
+	if e.shredder == nil {
+		return chunk
+	}
+	chunk.buffer = chunkBuffers.Get().(*[]byte)
+	buffer := slices.Grow((*chunk.buffer)[:0], e.shredder.Size()*5/4)
+	changed := e.shredder.Flush(func(batch columnar.Batch) {
+		start := len(buffer)
+		buffer = appendRecord(buffer, batch)
+		names := make([]string, len(batch.Columns))
+		for i, column := range batch.Columns {
+			names[i] = column.Name
+		}
+		chunk.copies = append(chunk.copies, copyData{batch.Table, names, batch.Record.NumRows(), buffer[start:]})
+	})
+	*chunk.buffer = buffer
+	if changed || checkpoint != nil {
+		chunk.schema = e.shredder.Schema()
+	}
+	return chunk
+}
+
+func (c *Chunk) release() {
+	if c.buffer != nil {
+		chunkBuffers.Put(c.buffer)
+	}
+	// A chunk that is put again adds nothing.
+	c.buffer, c.copies, c.notes = nil, nil, copyData{}
+}

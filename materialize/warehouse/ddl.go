@@ -1,0 +1,105 @@
+package warehouse
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/millrace-dev/millrace/materialize/columnar"
+)
+
+func columnDefinition(column *columnar.Column) string {
+	definition := quote(column.Name) + " " + SQLType(column.Storage)
+	switch column.Name {
+	case columnar.ID, columnar.ParentID, columnar.RootID, columnar.Partition:
+		// Ids have no language, and bytewise order makes their indexes several times cheaper.
+		definition += ` collate "C"`
+	}
+	return definition
+}
+
+// createTable puts system columns last, as dlt does. kind is empty, unlogged or temporary.
+func createTable(kind, name string, table *columnar.Table) string {
+	var fields, system []string
+	for _, column := range table.Columns {
+		if column.System {
+			system = append(system, columnDefinition(column))
+		} else {
+			fields = append(fields, columnDefinition(column))
+		}
+	}
+	return fmt.Sprintf("%s %s (\n    %s\n)", strings.Join(strings.Fields("create "+kind+" table"), " "), name, strings.Join(slices.Concat(fields, system), ",\n    "))
+}
+
+// alteration is how a table's columns must change.
+type alteration struct {
+	added   []*columnar.Column
+	retyped []retyping
+}
+
+type retyping struct {
+	name     string
+	from, to columnar.Storage
+}
+
+func compareColumns(before, after *columnar.Table) alteration {
+	known := make(map[string]columnar.Storage, len(before.Columns))
+	for _, column := range before.Columns {
+		known[column.Name] = column.Storage
+	}
+	var a alteration
+	for _, column := range after.Columns {
+		if from, exists := known[column.Name]; !exists {
+			a.added = append(a.added, column)
+		} else if from != column.Storage {
+			a.retyped = append(a.retyped, retyping{column.Name, from, column.Storage})
+		}
+	}
+	return a
+}
+
+// statements makes all changes in one, so that the table is rewritten at most once.
+// An emptied table has no values to convert, so its columns may become any type.
+func (a alteration) statements(table string, emptied bool) []string {
+	var clauses []string
+	for _, r := range a.retyped {
+		using := conversion(quote(r.name), r.from, r.to)
+		if emptied && r.from.Type != r.to.Type {
+			using = "null"
+		}
+		clauses = append(clauses, fmt.Sprintf("alter column %s type %s using %s", quote(r.name), SQLType(r.to), using))
+	}
+	for _, column := range a.added {
+		clauses = append(clauses, "add column "+columnDefinition(column))
+	}
+	if len(clauses) == 0 {
+		return nil
+	}
+	return []string{"alter table " + table + "\n    " + strings.Join(clauses, ",\n    ")}
+}
+
+func (a alteration) describe(table string) []string {
+	var changes []string
+	for _, r := range a.retyped {
+		changes = append(changes, fmt.Sprintf("%s: changed %s from %s to %s", table, r.name, SQLType(r.from), SQLType(r.to)))
+	}
+	for _, column := range a.added {
+		changes = append(changes, fmt.Sprintf("%s: added %s %s", table, column.Name, SQLType(column.Storage)))
+	}
+	return changes
+}
+
+func (a alteration) retypedNames() []string {
+	names := make([]string, len(a.retyped))
+	for i, r := range a.retyped {
+		names[i] = r.name
+	}
+	return names
+}
+
+// withoutScratch is the table as it is published.
+func withoutScratch(table *columnar.Table) *columnar.Table {
+	published := *table
+	published.Columns = slices.DeleteFunc(slices.Clone(table.Columns), (*columnar.Column).Scratch)
+	return &published
+}

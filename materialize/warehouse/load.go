@@ -1,0 +1,126 @@
+package warehouse
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/materialize/columnar"
+)
+
+// Load takes one run's rows from chunks to published tables.
+type Load struct {
+	target *Target
+	// Memory and Cursors are as the last run left them.
+	Memory  Memory
+	Cursors map[string]Cursor
+
+	catalog *catalog
+	// left is the stage that an earlier attempt or run left, if any.
+	left  *stage
+	stage *stage
+}
+
+// Open reads what is stored for the target. It writes nothing.
+func Open(ctx context.Context, tx pgx.Tx, target Target) (*Load, error) {
+	l := &Load{target: &target, stage: &stage{loadIdentity: newLoadIdentity(), Rows: map[int]int64{}}}
+	if err := l.recall(ctx, tx); err != nil {
+		return nil, err
+	}
+	var err error
+	if l.catalog, err = readCatalog(ctx, tx, l.target); err != nil {
+		return nil, err
+	}
+	l.stage.Schema = l.catalog.schema()
+	if len(l.catalog.tables) > 0 || !target.HasTable() {
+		l.stage.Persistence = unlogged
+	}
+	return l, nil
+}
+
+// RootMissing reports whether the asset should have a table and has none.
+func (l *Load) RootMissing() bool { return l.target.HasTable() && l.catalog.root() == nil }
+
+// NestedMissing reports whether one of its nested tables has been dropped.
+func (l *Load) NestedMissing() bool { return l.catalog.lostNested }
+
+// Resume goes on from the rows staged for this run, if they are whole and hash
+// still describes the work, and returns their checkpoint. Otherwise it drops them and returns nil.
+func (l *Load) Resume(ctx context.Context, tx pgx.Tx, run *assets.Run, hash string, allowed bool) (json.RawMessage, error) {
+	l.stage.Run, l.stage.Hash = run.Resumes, hash
+	left := l.left
+	if left == nil {
+		return nil, nil
+	}
+	// A run that failed with everything read failed on what it read: its retry must read again.
+	failedOnRows := left.Complete && run.Attempt <= 1
+	if allowed && left.Run == run.Resumes && left.Hash == hash && left.Persistence == l.stage.Persistence && !failedOnRows {
+		intact, err := left.intact(ctx, tx, func(int) bool { return true })
+		if err != nil {
+			return nil, err
+		}
+		if intact {
+			l.stage = left
+			return left.Checkpoint, nil
+		}
+	}
+	return nil, execAll(ctx, tx, left.drop(l.target.Key, l.target.Partition)...)
+}
+
+// NewEncoder returns the load's one encoder, which counts into notes.
+func (l *Load) NewEncoder(notes columnar.Notes) (*Encoder, error) {
+	if !l.target.HasTable() {
+		return &Encoder{}, nil
+	}
+	shredder, err := columnar.NewShredder(l.stage.Schema.Clone(), notes, l.target.shredOptions(l.stage.loadIdentity))
+	return &Encoder{shredder: shredder}, err
+}
+
+// Write stages chunks as they come, and publishes after the last. A transaction
+// lasts from a chunk to the next checkpoint, so the sender must send those often.
+func (l *Load) Write(ctx context.Context, fence assets.Fence, chunks <-chan *Chunk) error {
+	for {
+		chunk, err := receive(ctx, chunks)
+		if err != nil {
+			return err
+		}
+		if chunk.Outcome == nil {
+			if chunk, err = l.stageToCheckpoint(ctx, fence, chunk, chunks); err != nil {
+				return err
+			}
+		} else if l.stage.chunks == 0 && l.stage.Persistence == unlogged {
+			l.stage.Persistence = temporary
+		}
+		if chunk.Outcome != nil {
+			return fence.Publish(ctx, func(tx pgx.Tx) (assets.Materialization, error) { return l.publish(ctx, tx, chunk) })
+		}
+	}
+}
+
+func (l *Load) stageToCheckpoint(ctx context.Context, fence assets.Fence, chunk *Chunk, chunks <-chan *Chunk) (*Chunk, error) {
+	err := fence.Transact(ctx, func(tx pgx.Tx) error {
+		err := l.stage.hold(ctx, tx, l.target)
+		for err == nil {
+			if err = l.stage.put(ctx, tx, chunk); err != nil {
+				break
+			}
+			if chunk.Checkpoint != nil {
+				return l.stage.save(ctx, tx, l.target, chunk)
+			}
+			chunk, err = receive(ctx, chunks)
+		}
+		return err
+	})
+	return chunk, err
+}
+
+func receive(ctx context.Context, chunks <-chan *Chunk) (*Chunk, error) {
+	select {
+	case chunk := <-chunks:
+		return chunk, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}

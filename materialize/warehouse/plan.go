@@ -1,0 +1,32 @@
+package warehouse
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Plan returns the DDL that publishing the encoder's rows would come to. It writes nothing.
+func (l *Load) Plan(ctx context.Context, tx pgx.Tx, encoder *Encoder) ([]string, error) {
+	if encoder.shredder == nil {
+		return nil, nil
+	}
+	l.stage.Schema = encoder.shredder.Schema()
+	p := &publication{Target: l.target, tx: tx, stage: l.stage, began: l.catalog, catalog: l.catalog}
+	if err := p.reconcile(ctx); err != nil {
+		return nil, err
+	}
+	var statements []string
+	if !p.catalog.schemaExists {
+		statements = append(statements, "create schema "+quote(p.Table.Schema))
+	}
+	for _, t := range p.tables {
+		ddl, _, _ := t.ddl(p.empties())
+		drops, missing := p.indexChanges(t)
+		statements = append(append(statements, ddl...), drops...)
+		for _, index := range missing {
+			statements = append(statements, index.create(t.target))
+		}
+	}
+	return statements, nil
+}
