@@ -1,0 +1,93 @@
+package cursor
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/millrace-dev/millrace/materialize/columnar"
+)
+
+// boundary remembers the loaded rows that the next run will be sent again, so that an append can skip them.
+// It is stored as JSON.
+type boundary struct {
+	// Key names the fields that were hashed. If empty, whole rows were.
+	Key []string `json:"key,omitempty"`
+	// From is the lowest cursor value whose rows are all here.
+	From string `json:"from,omitempty"`
+	// Rows has 8 bytes of hash per row, by cursor value as JSON.
+	Rows map[string][]byte `json:"rows,omitempty"`
+}
+
+const hashSize = 8
+
+// noValue stands in Rows for rows that lack the cursor.
+const noValue = "null"
+
+func (b *boundary) add(at *value, hash uint64) {
+	if b.Rows == nil {
+		b.Rows = map[string][]byte{}
+	}
+	group := noValue
+	if at.kind != absent {
+		group = string(at.raw)
+	}
+	b.Rows[group] = binary.BigEndian.AppendUint64(b.Rows[group], hash)
+}
+
+// forgetBefore drops the rows that lie before floor.
+func (b *boundary) forgetBefore(r *Rule, floor value) {
+	for group := range b.Rows {
+		if at := mustParse([]byte(group)); r.before(&at, &floor) {
+			delete(b.Rows, group)
+		}
+	}
+}
+
+// known tells the rows of a stored boundary from others.
+type known struct {
+	hasher rowHasher
+	// highest is the furthest cursor value among them.
+	highest value
+	counts  map[uint64]int
+}
+
+func newKnown(r *Rule, b boundary) known {
+	k := known{hasher: newRowHasher(b.Key, r.options.Volatile), counts: map[uint64]int{}}
+	for group, hashes := range b.Rows {
+		if at := mustParse([]byte(group)); k.highest.kind == absent || r.before(&k.highest, &at) {
+			k.highest = at
+		}
+		for hash := range slices.Chunk(hashes, hashSize) {
+			k.counts[binary.BigEndian.Uint64(hash)]++
+		}
+	}
+	return k
+}
+
+type rowHasher struct {
+	key      *columnar.KeyReader
+	volatile []string
+}
+
+func newRowHasher(key, volatile []string) rowHasher {
+	return rowHasher{columnar.NewKeyReader(key), volatile}
+}
+
+// hash identifies a row at a cursor value: the same key at a later value is a new row.
+func (h rowHasher) hash(row []byte, at *value) (hash uint64, byKey bool) {
+	sum, byKey := h.key.Hash(row)
+	if !byKey {
+		sum = columnar.HashRow(row, h.volatile...)
+	}
+	return xxh3.HashSeed(at.text, binary.BigEndian.Uint64(sum[:])), byKey
+}
+
+func (b *boundary) count() int {
+	total := 0
+	for _, hashes := range b.Rows {
+		total += len(hashes) / hashSize
+	}
+	return total
+}
