@@ -1,0 +1,154 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/hibiken/asynq"
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+	"github.com/redis/go-redis/v9/maintnotifications"
+
+	"github.com/millrace-dev/millrace/assets"
+)
+
+// go-redis would print every failed dial to standard error. The same errors reach our callers.
+func init() { logging.Disable() }
+
+const runTask = "millrace:run"
+
+// broker carries run IDs through Redis as asynq tasks. A task is only a hint:
+// the claim in the ledger decides, so tasks may be lost, late or doubled.
+type broker struct {
+	options redis.Options
+	redis   *redis.Client
+	tasks   *asynq.Client
+	// queue is named after the database, so that ledgers can share a Redis.
+	queue string
+}
+
+func openBroker(address, database string) (*broker, error) {
+	// asynq's own parser drops the ACL user.
+	options, err := redis.ParseURL(address)
+	if err != nil {
+		if _, quotesURL := errors.AsType[*url.Error](err); quotesURL {
+			err = errors.New("it is not a URL")
+		}
+		return nil, invalidf("bad Redis URL: %w; write redis://[user:password@]host:6379/0, or rediss:// for TLS", err)
+	}
+	options.ContextTimeoutEnabled = true
+	options.DisableIdentity = true
+	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
+	// Callers retry at their own pace.
+	options.DialerRetries = 1
+	b := &broker{options: *options, queue: "millrace:" + database}
+	b.redis = b.connect()
+	b.tasks = asynq.NewClientFromRedisClient(b.redis)
+	return b, nil
+}
+
+func (b *broker) connect() *redis.Client {
+	options := b.options
+	return redis.NewClient(&options)
+}
+
+func (b *broker) ping(ctx context.Context) error {
+	if err := b.redis.Ping(ctx).Err(); err != nil {
+		return fmt.Errorf("cannot reach Redis at %s: %w", b.options.Addr, err)
+	}
+	return nil
+}
+
+func (b *broker) enqueue(ctx context.Context, runs []assets.RunID) error {
+	// The ledger owns retries and timeouts. asynq's cannot be turned off, only put out of reach.
+	const never = 365 * 24 * time.Hour
+	for _, id := range runs {
+		task := asynq.NewTask(runTask, strconv.AppendInt(nil, int64(id), 10))
+		if _, err := b.tasks.EnqueueContext(ctx, task, asynq.Queue(b.queue), asynq.MaxRetry(0), asynq.Timeout(never)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// serve calls handle for each task, up to concurrency at once, until ctx ends.
+// The function that it returns waits for the calls to return and cleans up.
+func (b *broker) serve(ctx context.Context, concurrency int, log *slog.Logger, handle func(assets.RunID)) (func(), error) {
+	client := b.connect()
+	gate := &dequeueGate{stopped: ctx, watcher: b.connect(), pending: "asynq:{" + b.queue + "}:pending"}
+	client.AddHook(gate)
+	// Nothing else interrupts a blocking read.
+	context.AfterFunc(ctx, func() { _ = gate.watcher.Close() })
+	server := asynq.NewServerFromRedisClient(client, asynq.Config{
+		Concurrency:       concurrency,
+		Queues:            map[string]int{b.queue: 1},
+		TaskCheckInterval: time.Millisecond,
+		Logger:            asynqLog{log},
+		LogLevel:          asynq.WarnLevel,
+	})
+	err := server.Start(asynq.HandlerFunc(func(_ context.Context, task *asynq.Task) error {
+		id, err := strconv.ParseInt(string(task.Payload()), 10, 64)
+		if err == nil {
+			handle(assets.RunID(id))
+		}
+		return err
+	}))
+	stopped := make(chan struct{})
+	context.AfterFunc(ctx, func() { server.Stop(); close(stopped) })
+	return func() {
+		<-stopped
+		server.Shutdown()
+		_ = client.Close()
+	}, err
+}
+
+// dequeueGate turns asynq's polling into waiting: it holds each dequeue back until
+// there is a task. Polling would cost its interval at every level of the graph, or
+// else a Lua script every few milliseconds, and asynq retries errors with no pause.
+type dequeueGate struct {
+	stopped context.Context
+	watcher *redis.Client
+	// pending is the key of the list that asynq dequeues from.
+	pending string
+}
+
+func (g *dequeueGate) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error {
+		// The arguments are EVALSHA, the script, the number of keys, and the keys.
+		if args := cmd.Args(); cmd.Name() != "evalsha" || len(args) < 4 || args[3] != g.pending {
+			return next(ctx, cmd)
+		}
+		// Moving a list's tail to its own head is the only way to wait for it without taking from it.
+		err := g.watcher.BRPopLPush(ctx, g.pending, g.pending, time.Second).Err()
+		if g.stopped.Err() != nil {
+			return redis.Nil
+		}
+		if err == nil {
+			err = next(ctx, cmd)
+		}
+		if err != nil && !errors.Is(err, redis.Nil) && !redis.HasErrorPrefix(err, "NOSCRIPT") {
+			sleep(g.stopped, 250*time.Millisecond, nil)
+		}
+		return err
+	}
+}
+
+func (g *dequeueGate) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (g *dequeueGate) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return next
+}
+
+// asynqLog passes on asynq's complaints. None is worse than a warning, because tasks are only hints.
+type asynqLog struct{ log *slog.Logger }
+
+func (l asynqLog) Debug(...any)      {}
+func (l asynqLog) Info(...any)       {}
+func (l asynqLog) Warn(args ...any)  { l.log.Warn("asynq", "detail", fmt.Sprint(args...)) }
+func (l asynqLog) Error(args ...any) { l.Warn(args...) }
+func (l asynqLog) Fatal(args ...any) { l.Warn(args...) }

@@ -1,0 +1,62 @@
+package queue
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/millrace-dev/millrace/assets"
+)
+
+// heartbeat keeps the worker's lease until ctx ends.
+func (w *Worker) heartbeat(ctx context.Context) {
+	beats := outage{queue: w.queue, task: "heartbeat"}
+	for sleep(ctx, w.queue.timing.heartbeat, nil) {
+		beats.run(ctx, w.queue.timing.lease/2, func(ctx context.Context) error { return w.beat(ctx, w.beats) })
+	}
+}
+
+// beat renews the lease, reports progress and events, and stops the attempts that
+// no longer own their runs. It locks no run, so no publish can hold it up.
+func (w *Worker) beat(ctx context.Context, pool *pgxpool.Pool) error {
+	w.mu.Lock()
+	attempts, stopping := slices.Collect(maps.Keys(w.attempts)), w.stopping
+	w.mu.Unlock()
+
+	progress := make(map[assets.RunID]assets.Progress, len(attempts))
+	for _, a := range attempts {
+		progress[a.id] = a.progress()
+	}
+	batch := &pgx.Batch{}
+	batch.Queue(noFlush)
+	batch.Queue(`insert into millrace.workers (id, queue, slots, stopping, progress) values ($1, $2, $3, $4, $5)
+		on conflict (id) do update set slots = $3, stopping = $4, progress = $5, seen_at = now()`,
+		w.id, w.queue.name, w.options.Concurrency, stopping, progress)
+	var tickets []int64
+	if len(attempts) > 0 {
+		batch.Queue(`select array(select ticket from millrace.runs where id = any ($1) and ticket is not null and state in ('running', 'succeeded'))`,
+			slices.Collect(maps.Keys(progress))).QueryRow(oneRow(&tickets))
+	}
+	var unsent []func()
+	for _, a := range attempts {
+		if events, putBack := a.journal.take(); len(events) > 0 {
+			batch.Queue(insertEvents, a.id, asJSON(events))
+			unsent = append(unsent, putBack)
+		}
+	}
+	if err := pool.SendBatch(ctx, batch).Close(); err != nil {
+		for _, putBack := range unsent {
+			putBack()
+		}
+		return err
+	}
+	for _, a := range attempts {
+		if !slices.Contains(tickets, a.ticket) {
+			a.stop(assets.ErrFenced)
+		}
+	}
+	return nil
+}

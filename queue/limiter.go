@@ -1,0 +1,176 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/millrace-dev/millrace/assets"
+)
+
+// A host's key holds the time, in microseconds by Redis's clock, before which no
+// request may start, and expires soon after. Requests are thus spaced evenly and
+// never burst, which satisfies any window that the API may count in.
+const readBudget = `
+	local clock = redis.call('TIME')
+	local now = clock[1] * 1000000 + clock[2]
+	local free = tonumber(redis.call('GET', KEYS[1]) or 0)
+	local function hold(time)
+		redis.call('SET', KEYS[1], string.format('%.0f', time), 'PX', math.floor(math.max(time - now, 0) / 1000) + 100)
+	end`
+
+// takeTurn returns how long to wait, or 0 having taken a turn of length ARGV[1]. A turn
+// taken a moment late counts from when it was due, or latency would lower the rate.
+var takeTurn = redis.NewScript(readBudget + `
+	if free > now then return free - now end
+	hold((now - free < 5000 and free or now) + ARGV[1])
+	return 0`)
+
+// timeLeft returns how long a pause has to go.
+var timeLeft = redis.NewScript(readBudget + `
+	return math.max(free - now, 0)`)
+
+// holdBack pauses for ARGV[1], unless a longer pause is in force.
+var holdBack = redis.NewScript(readBudget + `
+	hold(math.max(free, now + ARGV[1]))
+	return 0`)
+
+// rateLimiter is an assets.RateLimiter in Redis. Turns are taken when they come and not
+// booked ahead, so a run that is cancelled wastes none, and a pause holds back all.
+type rateLimiter struct {
+	redis *redis.Client
+	// turns has one request per host ask Redis, while the worker's others queue behind it.
+	turns turnstiles
+}
+
+func budgetKey(host string) []string { return []string{"millrace:budget:{" + host + "}"} }
+func pauseKey(host string) []string  { return []string{"millrace:pause:{" + host + "}"} }
+
+// Wait implements assets.RateLimiter.
+func (l *rateLimiter) Wait(ctx context.Context, host string, rate assets.Rate) error {
+	limited := rate.Requests > 0
+	if limited {
+		leave, err := l.turns.enter(ctx, host)
+		if err != nil {
+			return err
+		}
+		defer leave()
+	}
+	for {
+		wait, err := l.pauseLeft(ctx, host)
+		if limited && wait == 0 && err == nil {
+			wait, err = l.run(ctx, takeTurn, budgetKey(host), rate.Per/time.Duration(rate.Requests))
+		}
+		switch {
+		case redis.IsPermissionError(err) || redis.IsAuthError(err):
+			return fmt.Errorf("read the rate budget of %s from Redis: %w", host, err)
+		case err != nil && limited:
+			// With Redis away, nobody knows how much of the budget is left.
+			wait = 250 * time.Millisecond
+		case wait == 0:
+			return ctx.Err()
+		}
+		if !sleep(ctx, wait, nil) {
+			return ctx.Err()
+		}
+	}
+}
+
+// pauseLeft runs no script unless there is a pause: scripts are slow in the embedded Redis.
+func (l *rateLimiter) pauseLeft(ctx context.Context, host string) (time.Duration, error) {
+	if err := l.redis.Get(ctx, pauseKey(host)[0]).Err(); errors.Is(err, redis.Nil) {
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	return l.run(ctx, timeLeft, pauseKey(host), 0)
+}
+
+// Pause implements assets.RateLimiter. If Redis is away it waits itself, so that the caller at least holds back.
+func (l *rateLimiter) Pause(ctx context.Context, host string, wait time.Duration) error {
+	if _, err := l.run(ctx, holdBack, pauseKey(host), wait); err != nil {
+		sleep(ctx, wait, nil)
+	}
+	return ctx.Err()
+}
+
+func (l *rateLimiter) run(ctx context.Context, script *redis.Script, key []string, span time.Duration) (time.Duration, error) {
+	micros, err := script.Run(ctx, l.redis, key, span.Microseconds()).Int64()
+	return time.Duration(micros) * time.Microsecond, err
+}
+
+// patientLimiter is one attempt's view of the rateLimiter. Once the attempt has
+// waited long enough it is parked: it goes on, but leaves its slot to other APIs.
+type patientLimiter struct {
+	attempt *attempt
+	ctx     context.Context
+
+	mu     sync.Mutex
+	waited time.Duration
+	// parked is set for good, by park or by release.
+	parked bool
+	// unpark is nil unless the attempt has a place in the parking.
+	unpark func()
+}
+
+// Wait implements assets.RateLimiter.
+func (p *patientLimiter) Wait(ctx context.Context, host string, rate assets.Rate) error {
+	// Shorter waits are only the way to Redis and back.
+	const noticeable = 20 * time.Millisecond
+	p.mu.Lock()
+	patience := max(p.attempt.worker.queue.timing.patience-p.waited, noticeable)
+	p.mu.Unlock()
+	defer time.AfterFunc(patience, p.park).Stop()
+
+	began := time.Now()
+	err := p.attempt.worker.limiter.Wait(ctx, host, rate)
+	if waited := time.Since(began); waited > noticeable {
+		p.mu.Lock()
+		p.waited += waited
+		p.mu.Unlock()
+	}
+	return err
+}
+
+// Pause implements assets.RateLimiter.
+func (p *patientLimiter) Pause(ctx context.Context, host string, wait time.Duration) error {
+	if wait >= p.attempt.worker.queue.timing.patience {
+		p.park()
+	}
+	return p.attempt.worker.limiter.Pause(ctx, host, wait)
+}
+
+func (p *patientLimiter) park() {
+	a, w := p.attempt, p.attempt.worker
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.parked {
+		return
+	}
+	select {
+	case w.parking <- struct{}{}:
+	default:
+		return
+	}
+	ctx, cancel := outlast(p.ctx, w.queue.timing.lease)
+	defer cancel()
+	if _, err := w.queue.pool.Exec(ctx, `update millrace.runs set parked = true where id = $1 and ticket = $2`, a.id, a.ticket); err != nil {
+		<-w.parking
+		return
+	}
+	p.parked, p.unpark = true, func() { <-w.parking }
+	a.yieldSlot()
+	w.slotFreed()
+}
+
+func (p *patientLimiter) release() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.parked = true; p.unpark != nil {
+		p.unpark()
+	}
+}

@@ -1,0 +1,181 @@
+// Package queue decides who runs what and when. Postgres holds the ledger of
+// launches, runs and schedule ticks. Redis carries only run IDs, as asynq tasks,
+// and rate budgets, so losing it loses nothing.
+//
+// A run's path is: Launch records it, advance sends it to Redis once it may
+// start, a Worker claims it as an attempt, the attempt's fence publishes it, and
+// advance settles it, which frees its children.
+package queue
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/millrace-dev/millrace/assets"
+)
+
+//go:embed migrations/*.sql
+var embedded embed.FS
+
+// Migrations holds the ledger's numbered SQL files, at its root.
+var Migrations, _ = fs.Sub(embedded, "migrations")
+
+// Catalog gives the assets that this process knows.
+type Catalog interface {
+	// Graph is the last good config. It is called often and must be cheap.
+	Graph() *assets.Graph
+	// Reload reads the config again now, if it has changed.
+	Reload()
+}
+
+// Fixed is a Catalog that never changes.
+func Fixed(graph *assets.Graph) Catalog { return fixedCatalog{graph} }
+
+type fixedCatalog struct{ graph *assets.Graph }
+
+func (c fixedCatalog) Graph() *assets.Graph { return c.graph }
+func (fixedCatalog) Reload()                {}
+
+// DefaultEventRetention is how long events are kept unless Config says otherwise.
+const DefaultEventRetention = 30 * 24 * time.Hour
+
+// Config joins a Queue to its servers. Pool and Catalog are required.
+type Config struct {
+	// Pool reaches a migrated database. Its connections are held only briefly:
+	// a Worker opens its own for loads.
+	Pool *pgxpool.Pool
+	// RedisURL may be empty in a process that runs no Worker.
+	RedisURL string
+	// Private keeps this process's launches for its own Worker, which takes no
+	// others and cancels them when it stops. Its Redis need not be shared.
+	Private bool
+	Catalog Catalog
+	// Logger is silent if nil.
+	Logger *slog.Logger
+	// Now is the clock of schedules, partitions and freshness. Leases always use Postgres's.
+	Now func() time.Time
+	// AlertWebhookURL, if set, is told of failures, overdue assets and recoveries.
+	AlertWebhookURL string
+	// EventRetention of zero means DefaultEventRetention.
+	EventRetention time.Duration
+	// RunRetention is how long finished runs and launches are kept. Zero is forever.
+	RunRetention time.Duration
+}
+
+// fleetQueue names the queue that all who share a Redis serve.
+const fleetQueue = "fleet"
+
+// Queue is one process's handle on the ledger. It is safe for concurrent use.
+type Queue struct {
+	config Config
+	pool   *pgxpool.Pool
+	log    *slog.Logger
+	// name is fleetQueue, or the ID of the private worker.
+	name string
+	// broker is nil without Redis.
+	broker *broker
+	timing timing
+	// settled fires when this process has settled a run.
+	settled signal
+	// recovered guards recoverOnce.
+	recovered sync.Once
+}
+
+// timing holds the intervals of the fleet's protocol, which tests shorten.
+type timing struct {
+	// heartbeat bounds how long a cancelled run goes on, and how stale progress is.
+	heartbeat time.Duration
+	// lease is how long a worker may be silent before its runs are taken from it.
+	lease time.Duration
+	// resend is how long a task may go unclaimed before it counts as lost.
+	resend time.Duration
+	// patrol is the time between rounds of recovery, and between looks at the schedules.
+	patrol time.Duration
+	// patience is how long a run waits for its API before it gives up its slot.
+	patience time.Duration
+}
+
+// Open checks the configuration. It connects to nothing; Ping does.
+func Open(config Config) (*Queue, error) {
+	if config.Now == nil {
+		config.Now = time.Now
+	}
+	config.EventRetention = cmp.Or(config.EventRetention, DefaultEventRetention)
+	q := &Queue{
+		config: config,
+		pool:   config.Pool,
+		log:    cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
+		name:   fleetQueue,
+		timing: timing{
+			heartbeat: 500 * time.Millisecond, lease: 8 * time.Second, resend: 2 * time.Second,
+			patrol: time.Second, patience: time.Second,
+		},
+	}
+	if config.Private {
+		q.name = newWorkerID()
+	}
+	err := checkWebhookURL(config.AlertWebhookURL)
+	if err == nil && config.RedisURL != "" {
+		q.broker, err = openBroker(config.RedisURL, config.Pool.Config().ConnConfig.Database)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return q, nil
+}
+
+func newWorkerID() string {
+	host, _ := os.Hostname()
+	return fmt.Sprintf("%s:%d:%s", host, os.Getpid(), strings.ToLower(rand.Text()[:6]))
+}
+
+// Close lets go of Redis. The pool stays open.
+func (q *Queue) Close() error {
+	if q.broker == nil {
+		return nil
+	}
+	return q.broker.redis.Close()
+}
+
+// Ping reports whether Postgres, and Redis if there is one, answer.
+func (q *Queue) Ping(ctx context.Context) error {
+	if err := q.pool.Ping(ctx); err != nil {
+		return fmt.Errorf("cannot reach Postgres: %w", err)
+	}
+	if q.broker == nil {
+		return nil
+	}
+	return q.broker.ping(ctx)
+}
+
+var (
+	// ErrNotFound marks a launch, run or asset that does not exist.
+	ErrNotFound = errors.New("not found")
+	// ErrNothingToRun marks a launch or retry that would have no runs. It also satisfies IsInvalid.
+	ErrNothingToRun = errors.New("nothing to run")
+)
+
+// invalidError is a mistake in a request.
+type invalidError struct{ error }
+
+func (e invalidError) Unwrap() error { return e.error }
+
+func invalidf(format string, args ...any) error { return invalidError{fmt.Errorf(format, args...)} }
+
+// IsInvalid reports whether err is the caller's mistake rather than a server's failure.
+func IsInvalid(err error) bool {
+	var selection *assets.SelectionError
+	return errors.As(err, &invalidError{}) || errors.As(err, &selection)
+}

@@ -1,0 +1,125 @@
+package queue
+
+import (
+	"context"
+	"strconv"
+	"sync"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// maxLosses is how often a run is tried again after losing its worker or its connection.
+const maxLosses = 3
+
+// requeueRuns takes the running runs that a condition picks back from their attempts,
+// for reason $1. If $2 is 1 that counts as a loss, and too many fail the run.
+func requeueRuns(condition string) string {
+	spent := "losses + $2 > " + strconv.Itoa(maxLosses)
+	return `with requeued as (
+		update millrace.runs run set
+			losses = losses + $2, ticket = null, progress = ` + liveProgress + `,
+			state = case when ` + spent + ` then 'failed' else 'queued' end,
+			phase = case when ` + spent + ` then 'ended' else 'ready' end,
+			finished_at = case when ` + spent + ` then now() end,
+			error = case when ` + spent + ` then 'gave up after ' || attempt || ' attempts: ' || $1 else '' end
+		where state = 'running' and ` + condition + `
+		returning id, attempt, worker
+	)
+	insert into millrace.events (run_id, level, message)
+	select id, 'warning', 'attempt ' || attempt || ' on ' || worker || ' was interrupted: ' || $1 from requeued`
+}
+
+// isOrphan picks the runs whose worker has been silent for a lease, or has not
+// reported them in that time, as when the reply to its claim was lost.
+func isOrphan(lease string) string {
+	return `phase = 'sent' and state = 'running' and moved_at < now() - ` + lease + `::interval / 4 and not exists (
+		select from millrace.workers worker where worker.id = run.worker and worker.seen_at > now() - ` + lease + `::interval
+		and (worker.progress ? run.id::text or run.moved_at > now() - ` + lease + `::interval))`
+}
+
+const (
+	// isUnclaimed picks the runs whose task Redis has evidently lost, $1 ago.
+	isUnclaimed = `phase = 'sent' and state = 'queued' and moved_at < now() - $1::interval`
+	// isDead picks the workers that have been silent for lease $2, but for private worker $3: a
+	// command that wakes from a pause must not cancel its own launches.
+	isDead = `seen_at < now() - $2::interval and id <> $3`
+)
+
+// endStaleBackends frees the locks of attempts that no longer own their runs, of
+// token refreshes on dead workers, and of processes stuck inside the ledger's lock.
+// A paused process would hold them for good. Any role may end its own backends.
+const endStaleBackends = `
+select count(pg_terminate_backend(pid)) from (
+	select pid from pg_stat_activity, regexp_match(application_name, '^millrace run (\d{1,18}) attempt (\d{1,9})$') as tag
+	where datname = current_database() and usename = session_user and (
+		exists (select from millrace.runs where id = tag[1]::bigint
+			and (attempt > tag[2]::integer or attempt = tag[2]::integer and state not in ('running', 'succeeded')))
+		or application_name like 'millrace token %' and xact_start < now() - $1::interval and not exists (
+			select from millrace.workers where application_name = 'millrace token ' || right(id, 40) and seen_at > now() - $1::interval)
+		or application_name = 'millrace ledger' and wait_event_type = 'Client' and xact_start < now() - interval '1 minute')
+	offset 0
+) stale`
+
+// upkeep runs the loops that every worker and scheduler has, until ctx ends. None needs a leader.
+func (q *Queue) upkeep(ctx context.Context) {
+	var loops sync.WaitGroup
+	loops.Go(func() { q.patrol(ctx) })
+	loops.Go(func() { q.retain(ctx) })
+	if q.config.AlertWebhookURL != "" {
+		loops.Go(func() { q.alert(ctx) })
+	}
+	loops.Wait()
+}
+
+// patrol repairs whatever a crash, a pause or a lost message has left behind.
+func (q *Queue) patrol(ctx context.Context) {
+	recovery := outage{queue: q, task: "recovery"}
+	for sleep(ctx, q.timing.patrol, nil) {
+		// When Postgres has been away every lease looks expired, so let the workers report first.
+		if recovery.down && (q.pool.Ping(ctx) != nil || !sleep(ctx, 4*q.timing.heartbeat, nil)) {
+			continue
+		}
+		recovery.run(ctx, ledgerTimeout, q.recover)
+	}
+}
+
+// recoverOnce lets a short command report the truth about a killed one, though no loop patrols.
+func (q *Queue) recoverOnce(ctx context.Context) {
+	q.recovered.Do(func() {
+		var stale bool
+		err := q.pool.QueryRow(ctx, `select exists (select from millrace.workers where seen_at < now() - $1::interval)`, q.timing.lease).Scan(&stale)
+		if err == nil && stale {
+			err = q.recover(ctx)
+		}
+		if err != nil {
+			q.log.Debug("cannot look for abandoned runs", "error", err)
+		}
+	})
+}
+
+// recover does one round. It takes the ledger's lock only if there is something to do.
+func (q *Queue) recover(ctx context.Context) error {
+	var damaged, waiting bool
+	err := q.read(ctx, func(batch *pgx.Batch) {
+		batch.Queue(endStaleBackends, q.timing.lease)
+		batch.Queue(`select exists (select from millrace.runs where `+isUnclaimed+`) or exists (select from millrace.workers where `+isDead+`)
+				or exists (select from millrace.runs run where `+isOrphan("$2")+`),
+			exists (select from millrace.runs where phase in ('ready', 'ended'))`,
+			q.timing.resend, q.timing.lease, q.name).QueryRow(oneRow(&damaged, &waiting))
+	})
+	switch {
+	case err != nil || !damaged && !waiting:
+		return err
+	case !damaged:
+		return q.advance(ctx, nil)
+	}
+	return q.advance(ctx, func(batch *pgx.Batch) {
+		batch.Queue(`update millrace.runs set phase = 'ready' where `+isUnclaimed, q.timing.resend)
+		batch.Queue(cancelRuns+`phase in ('blocked', 'ready', 'sent')
+			and queue = any (array(select queue from millrace.workers where id = queue and `+isDead+`))`,
+			"cancelled: the command that launched it was killed", q.timing.lease, q.name)
+		batch.Queue(requeueRuns(isOrphan("$3")), "the worker stopped responding", 1, q.timing.lease)
+		batch.Queue(`delete from millrace.workers where seen_at < now() - $1::interval and id <> $2`, q.timing.lease, q.name)
+		batch.Queue(endStaleBackends, q.timing.lease)
+	})
+}

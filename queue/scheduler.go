@@ -1,0 +1,211 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/millrace-dev/millrace/assets"
+)
+
+// Scheduler launches assets when their schedules tick. Any number may share a
+// ledger: a tick is taken in the transaction that records its launch.
+type Scheduler struct {
+	queue *Queue
+	// graph is the one that groups was made from.
+	graph  *assets.Graph
+	groups []scheduleGroup
+	// checked is the time up to which ticks have been dealt with.
+	checked time.Time
+}
+
+// scheduleGroup is the assets that have one schedule.
+type scheduleGroup struct {
+	schedule  assets.Schedule
+	timetable assets.Timetable
+	keys      []assets.Key
+}
+
+// Scheduler prepares a scheduler, which does nothing until it is run.
+func (q *Queue) Scheduler() *Scheduler { return &Scheduler{queue: q} }
+
+// Run schedules until ctx ends.
+func (s *Scheduler) Run(ctx context.Context) error {
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	loops.Go(func() { s.queue.upkeep(ctx) })
+	ticks, pace := outage{queue: s.queue, task: "schedules"}, s.queue.timing.patrol
+	for {
+		ticks.run(ctx, ledgerTimeout, s.tick)
+		if !sleep(ctx, time.Until(time.Now().Truncate(pace).Add(pace)), nil) {
+			return nil
+		}
+	}
+}
+
+func groupBySchedule(graph *assets.Graph) ([]scheduleGroup, error) {
+	var groups []scheduleGroup
+	places := make(map[assets.Schedule]int)
+	for _, asset := range graph.Assets() {
+		if asset.Schedule == nil {
+			continue
+		}
+		place, seen := places[*asset.Schedule]
+		if !seen {
+			timetable, err := asset.Schedule.Timetable()
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", asset.Key, err)
+			}
+			place, places[*asset.Schedule] = len(groups), len(groups)
+			groups = append(groups, scheduleGroup{schedule: *asset.Schedule, timetable: timetable})
+		}
+		groups[place].keys = append(groups[place].keys, asset.Key)
+	}
+	return groups, nil
+}
+
+// tick launches, together, every asset that has had a tick since the ledger last dealt with it.
+func (s *Scheduler) tick(ctx context.Context) error {
+	now := s.queue.config.Now()
+	if err := s.register(ctx, now); err != nil {
+		return err
+	}
+	var keys []assets.Key
+	var ticks []time.Time
+	for _, group := range s.groups {
+		if tick := group.timetable.Latest(s.checked, now); !tick.IsZero() {
+			keys, ticks = append(keys, group.keys...), append(ticks, slices.Repeat([]time.Time{tick}, len(group.keys))...)
+		}
+	}
+	if len(keys) > 0 {
+		_, err := s.queue.launch(ctx, Launch{By: "schedule"}, func(tx pgx.Tx) ([]PlannedRun, error) { return s.take(ctx, tx, keys, ticks, now) })
+		if err != nil {
+			return err
+		}
+	}
+	s.checked = now
+	return nil
+}
+
+// register tells the ledger about a new config. A schedule that is new or changed counts from now.
+func (s *Scheduler) register(ctx context.Context, now time.Time) error {
+	graph := s.queue.config.Catalog.Graph()
+	if graph == s.graph {
+		return nil
+	}
+	groups, err := groupBySchedule(graph)
+	if err != nil {
+		return err
+	}
+	var keys []assets.Key
+	var schedules []string
+	for _, asset := range graph.Assets() {
+		schedule := ""
+		if asset.Schedule != nil {
+			schedule = asset.Schedule.String()
+		}
+		keys, schedules = append(keys, asset.Key), append(schedules, schedule)
+	}
+	err = s.queue.transact(ctx, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `insert into millrace.assets as old (key, schedule, tick, first_seen)
+			select key, schedule, $3, $3 from unnest($1::text[], $2::text[]) as config (key, schedule)
+			where not exists (select from millrace.assets where key = config.key and schedule = config.schedule)
+			on conflict (key) do update set schedule = excluded.schedule, tick = greatest(old.tick, excluded.tick)`, keys, schedules, now)
+		return err
+	})
+	if err == nil {
+		s.graph, s.groups, s.checked = graph, groups, time.Time{}
+	}
+	return err
+}
+
+// take claims the ticks that no other scheduler has, and plans their runs. A tick
+// that finds its asset paused, or a run of it still going, is spent without a run.
+func (s *Scheduler) take(ctx context.Context, tx pgx.Tx, keys []assets.Key, ticks []time.Time, now time.Time) ([]PlannedRun, error) {
+	var taken []assets.Key
+	err := tx.QueryRow(ctx, `with taken as (
+			update millrace.assets asset set tick = due.tick from unnest($1::text[], $2::timestamptz[]) as due (key, tick)
+			where asset.key = due.key and asset.tick < due.tick returning asset.key, paused
+		) select array(select key from taken where not paused)`, keys, ticks).Scan(&taken)
+	if err != nil {
+		return nil, err
+	}
+	due, err := lookUp(s.graph, taken)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := partitionChooser{now: now}.plan(due)
+	if err != nil {
+		return nil, err
+	}
+	open, err := s.queue.openRuns(ctx, tx, plan)
+	plan = slices.DeleteFunc(plan, func(run PlannedRun) bool {
+		going := open[run.slot()]
+		if len(going) > 0 {
+			s.queue.log.Info("tick skipped: a run is still going", "asset", run.Asset.Key, "run", going[0].id)
+		}
+		return len(going) > 0
+	})
+	return inOrder(s.graph, plan), err
+}
+
+// Schedules lists the assets that have a schedule, in key order.
+func (q *Queue) Schedules(ctx context.Context) ([]ScheduleStatus, error) {
+	groups, err := groupBySchedule(q.config.Catalog.Graph())
+	if err != nil {
+		return nil, err
+	}
+	var paused []assets.Key
+	if err := q.pool.QueryRow(ctx, `select array(select key from millrace.assets where paused order by key)`).Scan(&paused); err != nil {
+		return nil, err
+	}
+	statuses := []ScheduleStatus{}
+	for _, group := range groups {
+		next := group.timetable.Next(q.config.Now())
+		for _, key := range group.keys {
+			status := ScheduleStatus{Key: key, Schedule: group.schedule}
+			if _, status.Paused = slices.BinarySearch(paused, key); !status.Paused {
+				status.NextTick = next
+			}
+			statuses = append(statuses, status)
+		}
+	}
+	slices.SortFunc(statuses, func(a, b ScheduleStatus) int { return cmp.Compare(a.Key, b.Key) })
+	return statuses, nil
+}
+
+// Pause stops the schedules of those of the assets that have one, in every scheduler.
+func (q *Queue) Pause(ctx context.Context, keys []assets.Key) error {
+	return q.setPaused(ctx, keys, true)
+}
+
+// Resume undoes Pause. The ticks between are not made up for.
+func (q *Queue) Resume(ctx context.Context, keys []assets.Key) error {
+	return q.setPaused(ctx, keys, false)
+}
+
+func (q *Queue) setPaused(ctx context.Context, keys []assets.Key, paused bool) error {
+	selected, err := lookUp(q.config.Catalog.Graph(), keys)
+	if err != nil {
+		return err
+	}
+	var scheduled []assets.Key
+	for _, asset := range selected {
+		if asset.Schedule != nil {
+			scheduled = append(scheduled, asset.Key)
+		}
+	}
+	if len(scheduled) == 0 {
+		return invalidf("no selected asset has a schedule")
+	}
+	return q.transact(ctx, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `insert into millrace.assets as old (key, paused) select unnest($1::text[]), $2
+			on conflict (key) do update set paused = $2, tick = greatest(old.tick, $3) where old.paused <> $2`, scheduled, paused, q.config.Now())
+		return err
+	})
+}

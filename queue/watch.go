@@ -1,0 +1,55 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+const (
+	// watchInterval is how soon a launch that another process finishes is noticed.
+	watchInterval = 50 * time.Millisecond
+	// reportInterval is the pace of live progress.
+	reportInterval = 200 * time.Millisecond
+	// outageLimit is how long a run or a watcher waits for Postgres to come back.
+	outageLimit = 2 * time.Minute
+)
+
+// Wait blocks until the launch is done, and returns it.
+func (q *Queue) Wait(ctx context.Context, id LaunchID) (Launch, error) {
+	return q.Watch(ctx, id, nil)
+}
+
+// Watch is Wait, calling report a few times a second with the launch and its running
+// runs, and once more when it is done. It sits out a restart of Postgres.
+func (q *Queue) Watch(ctx context.Context, id LaunchID, report func(launch Launch, running []Run)) (Launch, error) {
+	reported, reached := time.Now(), time.Now()
+	for {
+		settled := q.settled.next()
+		launch, err := q.GetLaunch(ctx, id)
+		switch {
+		case err == nil && launch.Done():
+			if report != nil {
+				report(launch, nil)
+			}
+			return launch, nil
+		case err == nil:
+			reached = time.Now()
+			if report != nil && time.Since(reported) >= reportInterval {
+				if running, err := q.Runs(ctx, RunFilter{Launch: id, States: []State{Running}, Ascending: true, Limit: All}); err == nil {
+					report(launch, running)
+				}
+				reported = time.Now()
+			}
+		case errors.Is(err, ErrNotFound) || time.Since(reached) > outageLimit:
+			return Launch{}, err
+		}
+		// A launch with many runs to go cannot be done at the next settling.
+		if launch.Counts.Queued > 1 {
+			settled = nil
+		}
+		if !sleep(ctx, watchInterval, settled) {
+			return launch, ctx.Err()
+		}
+	}
+}

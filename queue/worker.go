@@ -1,0 +1,238 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/millrace-dev/millrace/assets"
+)
+
+// The defaults of WorkerOptions.
+const (
+	DefaultConcurrency = 16
+	// DefaultGrace leaves time to hand runs back within the 10 s that Docker allows a stop.
+	DefaultGrace = 5 * time.Second
+)
+
+// parkedPerSlot bounds the runs that wait for their APIs without a slot, and so the memory they hold.
+const parkedPerSlot = 8
+
+// WorkerOptions sizes a Worker. Zero values mean the defaults.
+type WorkerOptions struct {
+	// Concurrency is how many runs go at once, not counting those that wait for a rate limit.
+	Concurrency int
+	// Grace is how long a stopping worker lets its runs finish before it hands them back
+	// to the fleet. A private worker cancels its runs at once.
+	Grace time.Duration
+}
+
+// Worker takes runs from Redis and does them. A private Queue must have only one.
+type Worker struct {
+	queue   *Queue
+	options WorkerOptions
+	id      string
+
+	// Loads, token refreshes and heartbeats each have their own connections,
+	// so that none of them can keep another waiting.
+	loads, beats *pgxpool.Pool
+	tokens       *tokenStore
+	limiter      *rateLimiter
+	// parking has room for each run that may give up its slot.
+	parking chan struct{}
+	// freed asks for the ledger to be advanced.
+	freed chan struct{}
+
+	// busy counts the tasks being claimed or run.
+	busy     sync.WaitGroup
+	mu       sync.Mutex
+	attempts map[*attempt]struct{}
+	stopping bool
+}
+
+// Worker prepares a worker, which does nothing until it is run.
+func (q *Queue) Worker(options WorkerOptions) *Worker {
+	options.Concurrency = cmp.Or(max(options.Concurrency, 0), DefaultConcurrency)
+	options.Grace = cmp.Or(options.Grace, DefaultGrace)
+	w := &Worker{
+		queue: q, options: options, id: newWorkerID(), attempts: make(map[*attempt]struct{}),
+		parking: make(chan struct{}, parkedPerSlot*options.Concurrency), freed: make(chan struct{}, 1),
+	}
+	if q.config.Private {
+		w.id, w.options.Grace = q.name, 0
+	}
+	return w
+}
+
+var errStopping = errors.New("the worker is stopping")
+
+// Run works until ctx ends, and then stops gracefully. It fails only if it cannot start.
+func (w *Worker) Run(ctx context.Context) error {
+	q := w.queue
+	if q.broker == nil {
+		return errors.New("a worker needs Redis")
+	}
+	// The heartbeat and the runs go on while the worker stops.
+	alive, die := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer die(nil)
+	if err := w.connect(alive); err != nil {
+		return err
+	}
+	defer w.disconnect()
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	defer die(nil)
+
+	running, interrupt := context.WithCancelCause(alive)
+	defer interrupt(nil)
+	taking, stopTaking := context.WithCancel(ctx)
+	defer stopTaking()
+	shutDown, err := w.start(taking, running)
+	if err != nil {
+		if ctx.Err() != nil {
+			return w.leave(alive)
+		}
+		return err
+	}
+	loops.Go(func() { w.heartbeat(alive) })
+	loops.Go(func() { w.refill(alive) })
+	loops.Go(func() { q.upkeep(taking) })
+	q.log.Info("worker started", "worker", w.id, "concurrency", w.options.Concurrency)
+
+	<-ctx.Done()
+	w.drain(func() { interrupt(errStopping) })
+	die(nil)
+	loops.Go(shutDown)
+	return w.leave(alive)
+}
+
+func (w *Worker) connect(ctx context.Context) error {
+	open := func(size int, mode pgx.QueryExecMode) (*pgxpool.Pool, error) {
+		config := w.queue.pool.Config()
+		config.MaxConns, config.MinConns, config.MinIdleConns = int32(size), 0, 0
+		config.MaxConnIdleTime = time.Minute
+		config.ConnConfig.DefaultQueryExecMode = cmp.Or(mode, config.ConnConfig.DefaultQueryExecMode)
+		return pgxpool.NewWithConfig(ctx, config)
+	}
+	// A cached description would make COPY encode by a column's old type, without an error.
+	loads, loadsErr := open(w.options.Concurrency, pgx.QueryExecModeDescribeExec)
+	beats, beatsErr := open(1, 0)
+	tokens, tokensErr := open(tokenConnections, 0)
+	w.loads, w.beats = loads, beats
+	w.tokens, w.limiter = &tokenStore{pool: tokens, worker: w.id}, &rateLimiter{redis: w.queue.broker.redis}
+	return errors.Join(loadsErr, beatsErr, tokensErr)
+}
+
+// disconnect waits for token refreshes, whose results must not be lost, but not
+// for a load connection that an abandoned run still holds.
+func (w *Worker) disconnect() {
+	w.beats.Close()
+	w.tokens.pool.Close()
+	if w.loads.Stat().AcquiredConns() > 0 {
+		go w.loads.Close()
+		return
+	}
+	w.loads.Close()
+}
+
+// start registers the worker and takes tasks until taking ends.
+func (w *Worker) start(taking, running context.Context) (shutDown func(), err error) {
+	q := w.queue
+	if err := q.broker.ping(taking); err != nil {
+		return nil, err
+	}
+	// The first run need not wait for a connection to be made.
+	w.busy.Go(func() { _ = w.loads.AcquireFunc(taking, func(*pgxpool.Conn) error { return nil }) })
+	if err := w.beat(taking, q.pool); err != nil {
+		return nil, fmt.Errorf("register the worker: %w", err)
+	}
+	w.slotFreed()
+	return q.broker.serve(taking, w.options.Concurrency, q.log, func(id assets.RunID) { w.take(running, id) })
+}
+
+// take does one run. It returns, which frees the slot, when the run ends or is parked.
+func (w *Worker) take(ctx context.Context, id assets.RunID) {
+	w.mu.Lock()
+	if w.stopping {
+		w.mu.Unlock()
+		return
+	}
+	a := newAttempt(w, id)
+	w.busy.Go(func() {
+		defer a.yieldSlot()
+		a.run(ctx)
+	})
+	w.mu.Unlock()
+	<-a.yielded
+}
+
+// track has heartbeats report an attempt until the returned function is called.
+func (w *Worker) track(a *attempt) (untrack func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.attempts[a] = struct{}{}
+	return func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		delete(w.attempts, a)
+	}
+}
+
+func (w *Worker) slotFreed() {
+	select {
+	case w.freed <- struct{}{}:
+	default:
+	}
+}
+
+// refill advances the ledger whenever slots have come free: once for all that did meanwhile.
+func (w *Worker) refill(ctx context.Context) {
+	dispatch := outage{queue: w.queue, task: "dispatch"}
+	w.queue.recoverOnce(ctx)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-w.freed:
+			// Interrupting it would cost the connection, and the worker's last advance would wait for it anyway.
+			dispatch.run(context.WithoutCancel(ctx), ledgerTimeout, func(ctx context.Context) error { return w.queue.advance(ctx, nil) })
+		}
+	}
+}
+
+// drain waits for the runs to end, and interrupts those that outlast the grace.
+func (w *Worker) drain(interrupt func()) {
+	w.mu.Lock()
+	w.stopping = true
+	w.mu.Unlock()
+	defer time.AfterFunc(w.options.Grace, interrupt).Stop()
+	w.busy.Wait()
+}
+
+// leave takes the worker out of the ledger. Should that fail, its lease runs out instead.
+func (w *Worker) leave(ctx context.Context) error {
+	q := w.queue
+	ctx, cancel := outlast(ctx, q.timing.lease)
+	defer cancel()
+	err := q.advance(ctx, func(batch *pgx.Batch) {
+		batch.Queue(noFlush)
+		if q.config.Private {
+			batch.Queue(cancelRuns+`phase in ('blocked', 'ready', 'sent') and queue = $2`, "cancelled: the command that launched it exited", q.name)
+		}
+		batch.Queue(`delete from millrace.workers where id = $1`, w.id)
+	})
+	if err == nil && q.config.AlertWebhookURL != "" {
+		err = persist(ctx, func() error { return q.sendAlerts(ctx) })
+	}
+	if err != nil {
+		q.log.Warn("the worker could not finish tidying up", "worker", w.id, "error", err)
+	}
+	q.log.Info("worker stopped", "worker", w.id)
+	return nil
+}
