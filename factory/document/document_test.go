@@ -83,7 +83,7 @@ func TestProblemsNameTheirLineAndCause(t *testing.T) {
 		{yaml, "a: 1\nb: @odata.nextLink\n", 2, "starts with @"},
 		{yaml, "a: 1\nb: note: this\n", 2, `holds ": "`},
 		{yaml, "a: 1\nb: \"\\ud83d\\ude00\"\n", 2, "the character itself"},
-		{yaml, "a: 1\nb: 2\nc: *nowhere\nd: 1\n", 3, "nowhere"},
+		{yaml, "a: 1\nb: 2\nc: *nowhere\nd: 1\n", 3, "names no anchor"},
 		{yaml, "a: 1\nb: !env TOKEN\n", 2, "${NAME}"},
 		{yaml, "a: &loop\n  b: *loop\n", 2, "its own anchor"},
 		{yaml, "a:\n  <<: 7\n", 2, "merges a map"},

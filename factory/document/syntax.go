@@ -29,6 +29,10 @@ func explainSyntax(text []byte, err error) Problem {
 			return again != nil && again.Error() == err.Error()
 		})
 	}
+	if strings.HasPrefix(parts[2], "unknown anchor") {
+		// The library would quote the name, which may be a password that starts with a star.
+		return Problem{index + 1, "this alias names no anchor above it; if it is text that starts with *, put quotes around it"}
+	}
 	return Problem{index + 1, "not valid YAML: " + parts[2] + syntaxAdvice(parts[2], lines[index])}
 }
 

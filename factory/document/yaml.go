@@ -72,7 +72,7 @@ func (r *yamlReader) build(source *yaml.Node, depth int) *Node {
 	case depth > maxDepth:
 		r.report(source.Line, "the config nests more than %d levels deep", maxDepth)
 	case source.Style&yaml.TaggedStyle != 0 && !coreTags[source.Tag]:
-		r.report(source.Line, "tag %s is not supported; write ${NAME} for a variable, and quote text that starts with \"!\"", source.Tag)
+		r.report(source.Line, "YAML tags are not supported; write ${NAME} for a variable, and put quotes around text that starts with !")
 	case source.Kind == yaml.ScalarNode:
 		node.Kind, node.Text, node.Quoted = scalarKind(source), source.Value, source.Style != 0
 	case source.Kind == yaml.SequenceNode:

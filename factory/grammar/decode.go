@@ -3,7 +3,6 @@ package grammar
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -18,8 +17,10 @@ type Decoded struct {
 	Problems []document.Problem
 	// Unsettled holds the paths of values that are wrong or wait for a variable.
 	Unsettled [][]string
-	// Late holds each value that waits for a variable, as "path=text".
-	Late []string
+	// Late is whether any value waits for a variable.
+	Late bool
+	// LateTexts holds those values as "path=text", but for unhashed ones.
+	LateTexts []string
 	// Secrets holds the values of the variables that were read.
 	Secrets []string
 }
@@ -36,7 +37,7 @@ func (g *Grammar) DecodeLate(node *document.Node, target any) Decoded {
 }
 
 func (g *Grammar) decode(node *document.Node, target any, expand bool) Decoded {
-	d := &decoder{Grammar: g, expand: expand, variables: Forbidden, path: make([]string, 0, 8)}
+	d := &decoder{Grammar: g, expand: expand, inherited: inherited{variables: Forbidden}, path: make([]string, 0, 8)}
 	d.value(node, reflect.ValueOf(target).Elem(), &plainKey)
 	return d.Decoded
 }
@@ -46,9 +47,15 @@ var plainKey Key
 type decoder struct {
 	*Grammar
 	Decoded
-	expand    bool
+	expand bool
+	path   []string
+	inherited
+}
+
+// inherited is what a key passes on to those below it.
+type inherited struct {
 	variables Variables
-	path      []string
+	unhashed  bool
 }
 
 func (d *decoder) unsettle() { d.Unsettled = append(d.Unsettled, slices.Clone(d.path)) }
@@ -70,10 +77,10 @@ func (d *decoder) subject() string {
 }
 
 func (d *decoder) below(step string, node *document.Node, target reflect.Value, key *Key) {
-	outer := d.variables
-	d.path, d.variables = append(d.path, step), cmp.Or(key.Variables, outer)
+	outer := d.inherited
+	d.path, d.inherited = append(d.path, step), inherited{cmp.Or(key.Variables, outer.variables), key.Unhashed || outer.unhashed}
 	d.value(node, target, key)
-	d.path, d.variables = d.path[:len(d.path)-1], outer
+	d.path, d.inherited = d.path[:len(d.path)-1], outer
 }
 
 func (d *decoder) value(node *document.Node, target reflect.Value, key *Key) {
@@ -203,75 +210,3 @@ func (d *decoder) dictionary(node *document.Node, target reflect.Value) {
 		target.SetMapIndex(reflect.ValueOf(entry.Key), value)
 	}
 }
-
-// leaf decodes a value that is read in one piece.
-func (d *decoder) leaf(node *document.Node, target reflect.Value, key *Key, form Form) {
-	isJSON := target.Type() == rawJSON
-	if !isJSON && !node.IsScalar() {
-		d.refuse(node, "must be a single value, not %s", node.Describe())
-		return
-	}
-	if node.Text == "None" && !node.Quoted {
-		d.refuse(node, "is Python's None; write null, or \"None\" in quotes for the text")
-		return
-	}
-	node, settled := d.settle(node, isJSON || target.Kind() == reflect.String && key.Choices == nil)
-	switch {
-	case isJSON:
-		target.SetBytes(node.JSON())
-	case !settled:
-		if target.Kind() == reflect.String {
-			target.SetString(node.Text)
-		}
-	case form.Read != nil:
-		if value, err := form.Read(node); err != nil {
-			d.refuse(node, "%v", err)
-		} else {
-			target.Set(reflect.ValueOf(value))
-		}
-	case target.Kind() == reflect.String:
-		d.choose(node, key)
-		target.SetString(node.Text)
-	default:
-		if want := setScalar(target, node.Text); want != "" {
-			d.refuse(node, "must be %s, not %q", want, node.Text)
-		}
-	}
-}
-
-func (d *decoder) choose(node *document.Node, key *Key) {
-	if reason, refused := key.Refused[node.Text]; refused {
-		d.refuse(node, "%s is not supported: %s", node.Text, reason)
-	} else if key.Choices != nil && !slices.Contains(key.Choices, node.Text) {
-		advice := cmp.Or(assets.DidYouMean(node.Text, key.Choices), "; use one of "+strings.Join(key.Choices, ", "))
-		d.refuse(node, "cannot be %q%s", node.Text, advice)
-	}
-}
-
-// setScalar sets a bool or a number, or says what the text should have been.
-func setScalar(target reflect.Value, text string) (want string) {
-	digits := strings.ReplaceAll(text, "_", "")
-	switch {
-	case target.CanInt():
-		number, err := strconv.ParseInt(digits, 10, target.Type().Bits())
-		if err != nil {
-			return "a whole number"
-		}
-		target.SetInt(number)
-	case target.CanFloat():
-		number, err := strconv.ParseFloat(digits, 64)
-		if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
-			return "a number"
-		}
-		target.SetFloat(number)
-	default:
-		truth, known := truths[strings.ToLower(text)]
-		if !known {
-			return "true or false"
-		}
-		target.SetBool(truth)
-	}
-	return ""
-}
-
-var truths = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}

@@ -44,6 +44,8 @@ type Key struct {
 	Refused map[string]string
 	// Variables holds for everything below the key, unless a key there says otherwise.
 	Variables Variables
+	// Private keeps a wrong value out of messages, because a credential may be put there by mistake.
+	Private bool
 	// Unhashed marks a key that has no bearing on the rows.
 	Unhashed bool
 	// Null is the text that an explicit null stands for. Without it, null is the zero value.
@@ -58,8 +60,8 @@ type Key struct {
 type Form struct {
 	// Long rewrites a short form into the plain one, and returns others as they are.
 	Long func(*document.Node) *document.Node
-	// Read takes the place of decoding. It returns a value of the Go type.
-	Read func(*document.Node) (any, error)
+	// Read makes a value of the Go type from a scalar. Its error starts with "must be".
+	Read func(text string) (any, error)
 	// Schema turns the schema of the plain spelling into that of all.
 	Schema func(plain Schema) Schema
 }

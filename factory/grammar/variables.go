@@ -34,7 +34,10 @@ func (d *decoder) expandText(text string, line int) *document.Node {
 		d.report(line, d.subject()+" cannot hold "+secret.Variable.FindString(text)+
 			": every process must read it the same, and only the one that runs an asset reads variables; write the value itself")
 	case !d.expand:
-		d.Late = append(d.Late, strings.Join(d.path, ".")+"="+text)
+		d.Late = true
+		if !d.unhashed {
+			d.LateTexts = append(d.LateTexts, strings.Join(d.path, ".")+"="+text)
+		}
 	default:
 		expanded, values, err := secret.Expand(text)
 		if err == nil {
