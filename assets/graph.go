@@ -113,7 +113,7 @@ func (g *Graph) link() (faults GraphErrors) {
 			}
 			message := fmt.Sprintf("asset %q depends on unknown asset %q", asset.Key, dep)
 			if len(faults) < maxDepSuggestions {
-				message += suggestion(string(g.NearestKey(string(dep))))
+				message += g.SuggestKey(string(dep))
 			}
 			faults = append(faults, &GraphError{Asset: asset, Dep: dep, Message: message})
 		}
@@ -253,6 +253,9 @@ func (g *Graph) Prefixes() []string {
 	slices.Sort(prefixes)
 	return prefixes
 }
+
+// SuggestKey is DidYouMean for a key or a prefix.
+func (g *Graph) SuggestKey(word string) string { return suggestion(string(g.NearestKey(word))) }
 
 // NearestKey returns the key or prefix that word most likely means, or nothing.
 // Word may be misspelt, or lack the start of its prefix.

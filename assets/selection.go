@@ -131,7 +131,7 @@ func (s *selector) key(name token, orPrefix bool) set {
 	}
 	matches := wildcard(name.text)
 	return s.where(func(a *Asset) bool { return matches(string(a.Key)) }, func() string {
-		return suggestion(string(s.graph.NearestKey(strings.Trim(name.text, "*/"))))
+		return s.graph.SuggestKey(strings.Trim(name.text, "*/"))
 	})
 }
 

@@ -1,0 +1,99 @@
+package web
+
+import (
+	"slices"
+	"time"
+
+	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/queue"
+)
+
+// column is a bar of a chart or a cell of a strip. It is measured in percent of the whole.
+type column struct {
+	X, Y, Width, Height float64
+}
+
+// Middle is where a mark on the column is centred.
+func (c column) Middle() float64 { return c.X + c.Width/2 }
+
+// placeColumn puts the index-th of slots columns, with a gap after it.
+func placeColumn(index, slots int, height float64) column {
+	slot := 100 / float64(slots)
+	return column{X: slot * float64(index), Y: 100 - height, Width: slot * 0.8, Height: height}
+}
+
+// chart is one measure over an asset's finished runs, the oldest on the left.
+type chart struct {
+	Title string
+	// Peak is the value of the tallest bar.
+	Peak string
+	Bars []bar
+}
+
+type bar struct {
+	column
+	Run   queue.Run
+	Value string
+}
+
+// Charts shows rows and duration. It is empty until a run has finished.
+func (v assetView) Charts() []chart {
+	runs := slices.DeleteFunc(slices.Clone(v.Runs), func(run queue.Run) bool { return run.State != queue.Succeeded && run.State != queue.Failed })
+	if len(runs) == 0 {
+		return nil
+	}
+	slices.Reverse(runs)
+	return []chart{
+		plot("Rows read", runs, func(run queue.Run) int { return int(run.Progress.Rows) }, formatNumber),
+		plot("Duration", runs, queue.Run.Duration, formatDuration),
+	}
+}
+
+func plot[Value int | time.Duration](title string, runs []queue.Run, measure func(queue.Run) Value, format func(Value) string) chart {
+	// A lone run should not be a wall, a zero must be seen, and a failure's mark needs room above.
+	const fewestSlots, lowest, highest = 16, 2.0, 86.0
+	var peak Value
+	for _, run := range runs {
+		peak = max(peak, measure(run))
+	}
+	plotted := chart{Title: title, Peak: format(peak)}
+	for i, run := range runs {
+		height := max(lowest, highest*float64(measure(run))/float64(max(peak, 1)))
+		plotted.Bars = append(plotted.Bars, bar{placeColumn(i, max(len(runs), fewestSlots), height), run, format(measure(run))})
+	}
+	return plotted
+}
+
+// strip is an asset's latest partitions, the oldest on the left.
+type strip struct {
+	Cells       []cell
+	Counts      tally
+	First, Last cell
+}
+
+type cell struct {
+	column
+	queue.PartitionStatus
+	// To is the key of the next partition, which ends a backfill of this one.
+	To string
+}
+
+// cellHeights tell the statuses apart without colour.
+var cellHeights = map[assets.Status]float64{
+	assets.Failed: 100, assets.Fresh: 70, assets.Running: 50, assets.Queued: 35, assets.NeverMaterialized: 18,
+}
+
+// Strip is nil until the first partition is complete.
+func (v assetView) Strip() *strip {
+	if len(v.Partitions) == 0 {
+		return nil
+	}
+	drawn, scheme := &strip{Counts: tally{}}, v.Definition.Partitions
+	for i, partition := range v.Partitions {
+		drawn.Counts[partition.Status]++
+		next := scheme.At(scheme.Complete(partition.End))
+		drawn.Cells = append(drawn.Cells, cell{placeColumn(i, len(v.Partitions), cellHeights[partition.Status]), partition, next.Key})
+	}
+	drawn.First, drawn.Last = drawn.Cells[0], drawn.Cells[len(drawn.Cells)-1]
+	return drawn
+}

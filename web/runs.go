@@ -1,0 +1,91 @@
+package web
+
+import (
+	"cmp"
+
+	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/queue"
+)
+
+// eventsPerPage is how many of a run's events are given unless ?limit= says otherwise.
+const eventsPerPage = 500
+
+type runsView struct {
+	Runs []queue.Run `json:"runs"`
+	Paging
+	Asset   assets.Key `json:"-"`
+	Filters []filter   `json:"-"`
+}
+
+func (s *server) runs(r *request) (runsView, error) {
+	view, err := s.listRuns(r, queue.RunFilter{}, historySize)
+	var states []share
+	for _, state := range []queue.State{queue.Failed, queue.Running, queue.Queued, queue.Succeeded, queue.Cancelled, queue.Skipped} {
+		states = append(states, share{Name: string(state)})
+	}
+	view.Filters = filters(r, "state", 0, states)
+	return view, err
+}
+
+// listRuns narrows picked by the URL's asset and state, and reads a part of it.
+func (s *server) listRuns(r *request, picked queue.RunFilter, sizeInAPI int) (view runsView, err error) {
+	view.Asset = assets.Key(r.query.Get("asset"))
+	picked.Asset, picked.Before, picked.After = view.Asset, assets.RunID(r.before), assets.RunID(r.after)
+	if name := r.query.Get("state"); name != "" {
+		state, err := queue.ParseState(name)
+		if err != nil {
+			return view, err
+		}
+		picked.States = []queue.State{state}
+	}
+	onward := "before"
+	if picked.Ascending {
+		onward = "after"
+	}
+	id := func(run queue.Run) int64 { return int64(run.ID) }
+	view.Runs, view.Paging, err = byID(r, r.size(sizeInAPI), onward, id, func(limit int) ([]queue.Run, error) {
+		picked.Limit = limit
+		return s.Queue.Runs(r.Context(), picked)
+	})
+	return view, err
+}
+
+type runView struct {
+	queue.Run
+	Events []queue.Event `json:"events"`
+	Paging
+}
+
+func (s *server) run(r *request) (view runView, err error) {
+	id, err := pathID[assets.RunID](r)
+	if err != nil {
+		return view, err
+	}
+	if view.Run, err = s.Queue.GetRun(r.Context(), id); err != nil {
+		return view, err
+	}
+	eventID := func(event queue.Event) int64 { return event.ID }
+	view.Events, view.Paging, err = byID(r, cmp.Or(r.limit, eventsPerPage), "after", eventID, func(limit int) ([]queue.Event, error) {
+		return s.Queue.Events(r.Context(), id, int64(r.after), limit)
+	})
+	return view, err
+}
+
+func (s *server) cancelRun(r *request) (queue.Run, error) {
+	id, err := pathID[assets.RunID](r)
+	if err == nil {
+		err = s.Queue.CancelRun(r.Context(), id, r.by())
+	}
+	if err != nil {
+		return queue.Run{}, err
+	}
+	return s.Queue.GetRun(r.Context(), id)
+}
+
+func (s *server) retryRun(r *request) (queue.Launch, error) {
+	id, err := pathID[assets.RunID](r)
+	if err != nil {
+		return queue.Launch{}, err
+	}
+	return s.Queue.RetryRun(r.Context(), id, r.by())
+}

@@ -1,0 +1,51 @@
+package web
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/queue"
+)
+
+type schedulesView struct {
+	Schedules []queue.ScheduleStatus `json:"schedules"`
+	Paging
+}
+
+func (s *server) schedules(r *request) (view schedulesView, err error) {
+	all, err := s.Queue.Schedules(r.Context())
+	view.Schedules, view.Paging = byOffset(r, orEmpty(all))
+	return view, err
+}
+
+type switchedView struct {
+	Keys []assets.Key `json:"keys"`
+}
+
+// switchSchedules pauses or resumes the scheduled assets of a selection.
+func (s *server) switchSchedules(apply func(context.Context, []assets.Key) error) loader[switchedView] {
+	return func(r *request) (view switchedView, err error) {
+		body, err := decodeBody[struct{ Select string }](r)
+		if err != nil {
+			return view, err
+		}
+		if strings.TrimSpace(body.Select) == "" {
+			return view, errNoSelection
+		}
+		selected, err := s.Queue.Select(r.Context(), body.Select)
+		if err != nil {
+			return view, err
+		}
+		for _, asset := range selected {
+			if asset.Schedule != nil {
+				view.Keys = append(view.Keys, asset.Key)
+			}
+		}
+		if len(view.Keys) == 0 {
+			return view, refusal(http.StatusBadRequest, "no asset in %s has a schedule", body.Select)
+		}
+		return view, apply(r.Context(), view.Keys)
+	}
+}

@@ -1,0 +1,88 @@
+package web
+
+import (
+	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/queue"
+)
+
+// share is the part of a whole that has one status or state.
+type share struct {
+	Name  string
+	Count int
+	// Start and Width place the share in a bar, in percent.
+	Start, Width float64
+}
+
+// spread drops the empty shares and places the rest side by side.
+func spread(all []share) (placed []share) {
+	// One failure in ten thousand must still be seen.
+	const floor = 2.0
+	total, present := 0, 0
+	for _, s := range all {
+		total, present = total+s.Count, present+min(s.Count, 1)
+	}
+	start := 0.0
+	for _, s := range all {
+		if s.Count > 0 {
+			s.Start, s.Width = start, floor+(100-floor*float64(present))*float64(s.Count)/float64(total)
+			start += s.Width
+			placed = append(placed, s)
+		}
+	}
+	return placed
+}
+
+// tally counts assets, or partitions, by status.
+type tally map[assets.Status]int
+
+func tallyOf(statuses []queue.AssetStatus) tally {
+	counts := tally{}
+	for _, asset := range statuses {
+		counts[asset.Status]++
+	}
+	return counts
+}
+
+// Total counts them all.
+func (t tally) Total() (total int) {
+	for _, count := range t {
+		total += count
+	}
+	return total
+}
+
+// All lists every status, those that most need attention first.
+func (t tally) All() (all []share) {
+	for _, status := range assets.Statuses() {
+		all = append(all, share{Name: string(status), Count: t[status]})
+	}
+	return all
+}
+
+// Shares lists the statuses that occur.
+func (t tally) Shares() []share { return spread(t.All()) }
+
+func runShares(counts queue.Counts) []share {
+	return spread([]share{
+		{Name: string(queue.Succeeded), Count: counts.Succeeded},
+		{Name: string(queue.Failed), Count: counts.Failed},
+		{Name: string(queue.Skipped), Count: counts.Skipped},
+		{Name: string(queue.Cancelled), Count: counts.Cancelled},
+		{Name: string(queue.Running), Count: counts.Running},
+		{Name: string(queue.Queued), Count: counts.Queued},
+	})
+}
+
+// filter is a link that narrows a list to one status or state. One with no name shows all.
+type filter struct {
+	share
+	URL     string
+	Current bool
+}
+
+func filters(r *request, parameter string, total int, shares []share) (all []filter) {
+	for _, s := range append([]share{{Count: total}}, shares...) {
+		all = append(all, filter{s, r.with(parameter, s.Name), r.query.Get(parameter) == s.Name})
+	}
+	return all
+}
