@@ -1,0 +1,109 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/millrace-dev/millrace/assets"
+)
+
+// everyPage answers once there is a launch.
+var everyPage = []string{
+	"/", "/assets", "/assets?prefix=shop", "/lineage", "/launches", "/launches/1", "/runs", "/runs/1", "/schedules", "/system",
+	"/assets/shop/orders", "/assets/shop/orders?tab=data", "/assets/shop/orders?tab=lineage", "/assets/stats/daily/売上",
+}
+
+func (s *site) expectPage(path string, status int, texts ...string) {
+	s.t.Helper()
+	got := s.send("GET "+path, "")
+	if got.StatusCode != status || !strings.HasPrefix(got.Header.Get("Content-Type"), "text/html") {
+		s.t.Errorf("%s: got %d %.200s", path, got.StatusCode, got.text)
+	}
+	for _, text := range texts {
+		if !strings.Contains(got.text, text) {
+			s.t.Errorf("%s lacks %q", path, text)
+		}
+	}
+}
+
+func TestPagesShowWhatHappened(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, Tokens{})
+	s.materialize(`{"select": "shop/broken"}`)
+	s.materialize(launchOrders)
+	s.expectPage("/", 200, "Rerun 1 failure", "gave up", "The config has 1 error")
+	s.expectPage("/runs/1", 200, "GET https://shop.example/broken", "HTTP 502, text/html")
+	s.expectPage("/assets/shop/orders", 200, "0 6 * * *", "Next tick", "Rows read", "1,234", "Passed")
+	s.expectPage("/assets/shop/orders?tab=data", 200, "bigint", "<i>null</i>")
+	s.expectPage("/system", 200, "shop.yaml:14", "of 4")
+	s.expectPage("/assets?select=ORD", 200, "Tick shop/orders", `data-select="key:&#34;*ord*&#34;"`)
+	s.expectPage("/assets?prefix=shop&status=failed", 200, `data-select="key:&#34;shop/*&#34; and status:failed"`)
+	s.expectPage("/lineage?select=shop/odrers", 400, `value="shop/odrers"`, "did you mean")
+	s.expectPage("/runs/99", 404, "Not found")
+}
+
+func TestAnUnchangedPageIsNotSentAgain(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, Tokens{})
+	tag := s.send("GET /assets", "").Header.Get("ETag")
+	unchanged := s.send("GET /assets", "", "If-None-Match", tag).StatusCode
+	s.materialize(launchOrders)
+	if changed := s.send("GET /assets", "", "If-None-Match", tag).StatusCode; unchanged != http.StatusNotModified || changed != http.StatusOK {
+		t.Errorf("got %d, then %d", unchanged, changed)
+	}
+}
+
+func TestEmptyPagesSayWhatToDo(t *testing.T) {
+	t.Parallel()
+	s := &site{t: t}
+	s.serve(nil, Tokens{})
+	for path, advice := range map[string]string{
+		"/": "millrace init", "/assets": "millrace init", "/lineage": "millrace init",
+		"/launches": "millrace materialize", "/runs": "materialize something", "/schedules": "0 6 * * *",
+	} {
+		s.expectPage(path, 200, advice)
+	}
+}
+
+func TestPagesStaySmallWithManyAssets(t *testing.T) {
+	t.Parallel()
+	all := []*assets.Asset{{Key: "hub/root"}}
+	for i := range 3000 {
+		all = append(all,
+			&assets.Asset{Key: assets.Key(fmt.Sprintf("flat/n%04d", i)), Deps: []assets.Key{"hub/root"}},
+			&assets.Asset{Key: assets.Key(fmt.Sprintf("wide/p%04d/n", i))})
+	}
+	s := &site{t: t}
+	s.serve(all, Tokens{})
+	for _, path := range []string{"/", "/assets", "/assets?prefix=wide", "/lineage", "/lineage?prefix=wide", "/assets/hub/root", "/assets/hub/root?tab=lineage"} {
+		if got := s.send("GET "+path, ""); got.StatusCode != http.StatusOK || len(got.text) > 200<<10 {
+			t.Errorf("%s: %d, with %d bytes", path, got.StatusCode, len(got.text))
+		}
+	}
+	s.expectPage("/assets?prefix=wide/p2999", 200, `title="wide/p2999" aria-current="page"`, "2,899 more")
+	s.expectPage("/assets?prefix=flat&offset=50", 200, "51–100 of 3,000", "offset=100")
+}
+
+func TestFormats(t *testing.T) {
+	for want, got := range map[string]string{
+		"999 B":             formatBytes(999),
+		"1 MB":              formatBytes(999_900),
+		"72.3 MB":           formatBytes(72_340_000),
+		"59.9 s":            formatDuration(time.Minute - time.Millisecond),
+		"2 min 10 s":        formatDuration(130 * time.Second),
+		"26 h":              formatDuration(26 * time.Hour),
+		"just now":          formatRelative(time.Second),
+		"in under a minute": formatRelative(30 * time.Second),
+		"3 days ago":        formatRelative(-80 * time.Hour),
+		"aave…tvl":          clip("aave_protocol_tvl", 8),
+		"Never ran":         sentence("never ran"),
+		"shop/a failed":     sentence("shop/a failed"),
+	} {
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -1,0 +1,198 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/cmd/postgres/pgtest"
+	"github.com/millrace-dev/millrace/cmd/redis/redistest"
+	"github.com/millrace-dev/millrace/queue"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+// markup runs a script wherever it is not escaped: in text, in an attribute or in SVG.
+const markup = `"'></title></text><script>window.injected=1</script><img src=x onerror="window.injected=1">`
+
+// patience is long because the tests may share a loaded machine.
+const patience = time.Minute
+
+var bothTokens = Tokens{Admin: "admin-secret", Viewer: "viewer-secret"}
+
+type workFunc func(context.Context, *assets.Run) error
+
+func (workFunc) Ready() error                                             { return nil }
+func (w workFunc) Materialize(ctx context.Context, run *assets.Run) error { return w(ctx, run) }
+
+func succeed(ctx context.Context, run *assets.Run) error {
+	run.Meter.Rows.Store(1234)
+	run.Log(assets.Event{Level: assets.Warning, Message: markup})
+	return run.Fence.Publish(ctx, func(pgx.Tx) (assets.Materialization, error) {
+		return assets.Materialization{
+			Progress: run.Meter.Progress(), Inserted: 1234, CursorAfter: markup, Warnings: []string{markup},
+			SchemaChanges: []string{markup}, Checks: []assets.CheckResult{{Name: markup, Passed: true}},
+		}, nil
+	})
+}
+
+func stallAtOneQuarter(ctx context.Context, run *assets.Run) error {
+	run.Meter.Done.Store(25)
+	run.Meter.Total.Store(100)
+	run.Meter.SetWaiting("rate limit of shop.example")
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+type fixedInspector struct{}
+
+func (fixedInspector) Inspect(_ context.Context, key assets.Key, _ int) (assets.Inspection, error) {
+	return assets.Inspection{
+		Tables: []assets.Table{{
+			Name:    assets.TableName{Schema: "shop", Name: key.Name()},
+			Columns: []assets.Column{{Name: "id", Type: "bigint"}, {Name: "note", Type: "text", Field: markup}},
+			Rows:    2, Sample: [][]*string{{new("1"), new(markup)}, {new("2"), nil}},
+		}},
+		Cursors: []assets.Cursor{{Scope: markup, Value: markup}}, CursorCount: 1,
+	}, nil
+}
+
+// site is the handler on loopback, over a real ledger, Redis and worker.
+type site struct {
+	t     *testing.T
+	url   string
+	queue *queue.Queue
+	token string
+	// mended makes shop/broken succeed.
+	mended atomic.Bool
+}
+
+func (s *site) shop() []*assets.Asset {
+	broken := func(ctx context.Context, run *assets.Run) error {
+		if s.mended.Load() {
+			return succeed(ctx, run)
+		}
+		return &assets.RequestError{Method: "GET", URL: "https://shop.example/broken", Status: 502, ContentType: "text/html", Excerpt: markup, Reason: "gave up"}
+	}
+	all := []*assets.Asset{
+		{Key: "shop/orders", Description: markup, Group: markup, Tags: map[string]string{"tier": markup}, Checks: []string{markup}, Schedule: &assets.Schedule{Cron: "0 6 * * *"}},
+		{Key: "shop/lines", Deps: []assets.Key{"shop/orders"}},
+		{Key: "shop/slow", Work: workFunc(stallAtOneQuarter)},
+		{Key: "shop/broken", Work: workFunc(broken)},
+		{Key: "stats/daily/売上", Partitions: &assets.Partitions{Every: assets.Day, Start: time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)}},
+	}
+	for _, asset := range all {
+		asset.Origin = assets.Origin{Host: "shop.example", Endpoint: markup}
+		if asset.Work == nil {
+			asset.Work = workFunc(succeed)
+		}
+	}
+	return all
+}
+
+func newSite(t *testing.T, tokens Tokens) *site {
+	t.Helper()
+	s := &site{t: t, token: tokens.Admin}
+	s.serve(s.shop(), tokens)
+	return s
+}
+
+func (s *site) serve(all []*assets.Asset, tokens Tokens) {
+	graph, err := assets.NewGraph(all)
+	s.check(err)
+	pool := pgtest.Pool(s.t, map[string]fs.FS{"ledger": queue.Migrations})
+	s.queue, err = queue.Open(queue.Config{Pool: pool, RedisURL: redistest.URL(s.t), Catalog: queue.Fixed(graph)})
+	s.check(err)
+	server := httptest.NewServer(New(Config{
+		Queue: s.queue, Inspector: fixedInspector{}, Tokens: tokens,
+		ConfigErrors: func() []ConfigError { return []ConfigError{{File: "shop.yaml", Line: 14, Message: markup}} },
+	}))
+	s.url = server.URL
+	var worker sync.WaitGroup
+	worker.Go(func() {
+		if err := s.queue.Worker(queue.WorkerOptions{Concurrency: 4, Grace: time.Millisecond}).Run(s.t.Context()); err != nil && s.t.Context().Err() == nil {
+			s.t.Error(err)
+		}
+	})
+	s.t.Cleanup(func() {
+		server.Close()
+		worker.Wait()
+		s.queue.Close()
+	})
+}
+
+func (s *site) check(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+type reply struct {
+	*http.Response
+	text string
+}
+
+// send makes a request, given as "METHOD /path", with the site's token and any headers, given in pairs.
+func (s *site) send(line, body string, headers ...string) reply {
+	s.t.Helper()
+	method, path, _ := strings.Cut(line, " ")
+	request, err := http.NewRequest(method, s.url+path, strings.NewReader(body))
+	s.check(err)
+	request.Header.Set("Authorization", "Bearer "+s.token)
+	for i := 0; i < len(headers); i += 2 {
+		request.Header.Set(headers[i], headers[i+1])
+	}
+	request.Host = request.Header.Get("Host")
+	response, err := http.DefaultTransport.RoundTrip(request)
+	s.check(err)
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	s.check(err)
+	return reply{response, string(text)}
+}
+
+// call makes a request that must succeed, and decodes the reply.
+func call[T any](s *site, line, body string) (decoded T) {
+	s.t.Helper()
+	reply := s.send(line, body)
+	if reply.StatusCode != http.StatusOK {
+		s.t.Fatalf("%s: %d %s", line, reply.StatusCode, reply.text)
+	}
+	s.check(json.Unmarshal([]byte(reply.text), &decoded))
+	return decoded
+}
+
+// launchReply is the API's launch, as a client would declare it.
+type launchReply struct {
+	queue.Launch
+	Runs []queue.Run
+	Next string
+}
+
+func (s *site) await(id queue.LaunchID) launchReply {
+	s.t.Helper()
+	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
+	defer cancel()
+	_, err := s.queue.Wait(ctx, id)
+	s.check(err)
+	return call[launchReply](s, fmt.Sprint("GET /api/launches/", id), "")
+}
+
+// materialize launches through the API and waits for the end.
+func (s *site) materialize(body string) launchReply {
+	s.t.Helper()
+	return s.await(call[queue.Launch](s, "POST /api/launches", body).ID)
+}
