@@ -40,15 +40,16 @@ func Of(keys ...string) *Path {
 // String returns the path as it was written.
 func (p *Path) String() string { return p.text }
 
-// Keys returns the keys of a path that is made of nothing else. The root has none.
-func (p *Path) Keys() (keys []string, ok bool) {
+// Stem returns the keys that the path starts with: data and users for data.users[*].id.
+func (p *Path) Stem() []string {
+	var keys []string
 	for _, s := range p.steps {
-		if !s.singular() || len(s.names) == 0 {
-			return nil, false
+		if !s.singular() {
+			break
 		}
 		keys = append(keys, s.names[0])
 	}
-	return keys, true
+	return keys
 }
 
 // Singular reports whether the path can match at most once.
@@ -91,13 +92,24 @@ func (p *Path) All(doc []byte) [][]byte {
 	return slices.CompactFunc(matches, func(a, b []byte) bool { return Offset(doc, a) == Offset(doc, b) })
 }
 
-// Scan validates doc and finds the matches in one pass. match must read exactly
-// one value. hollow reports that the path ran into null, an empty list or a
-// filter that nothing passed: the document has the expected shape, but no items.
-func (p *Path) Scan(doc []byte, match func(*jx.Decoder) error) (hollow bool, err error) {
+// Trail is what a path met on its way through a document.
+type Trail struct {
+	// Hollow is set when the path ran into an empty list, or a filter that an item
+	// failed, and into no missing key: the shape is right, though nothing may match.
+	Hollow bool
+	// Items is the length of the outermost list that a wildcard, slice or filter went through.
+	Items int
+}
+
+// Scan validates doc and finds the matches in one pass. match must read exactly one value.
+func (p *Path) Scan(doc []byte, match func(*jx.Decoder) error) (Trail, error) {
 	w := walker{match: match}
-	err = w.within(doc, p.steps)
-	return w.hollow, err
+	err := w.within(doc, p.steps)
+	if slices.ContainsFunc(p.steps, func(s step) bool { return s.kind == descend }) {
+		// A descent tries every value, so its misses mean nothing.
+		return Trail{}, err
+	}
+	return Trail{Hollow: w.hollow && !w.missed, Items: w.items}, err
 }
 
 // Replace returns doc with each match rewritten. A match inside another is left

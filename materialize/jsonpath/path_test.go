@@ -79,10 +79,10 @@ func TestBadPaths(t *testing.T) {
 
 func TestScanTellsEmptyFromMissing(t *testing.T) {
 	for text, want := range map[string]bool{
-		"empty[*].id": true, "none.items": true, "data[?(@.id == 0)]": true, "missing[*]": false, "data[*].missing": false,
+		"empty[*].id": true, "none[*]": true, "none.items": false, "data[?(@.id == 0)]": true, "missing[*]": false, "data[*].missing": false,
 	} {
-		if hollow, err := compile(t, text).Scan([]byte(sample), (*jx.Decoder).Skip); hollow != want || err != nil {
-			t.Errorf("%s: hollow is %v, %v", text, hollow, err)
+		if trail, err := compile(t, text).Scan([]byte(sample), (*jx.Decoder).Skip); trail.Hollow != want || err != nil {
+			t.Errorf("%s: hollow is %v, %v", text, trail.Hollow, err)
 		}
 	}
 }

@@ -72,7 +72,9 @@ func (s *step) takes(i, length int) bool {
 type walker struct {
 	match   func(*jx.Decoder) error
 	matches int
-	hollow  bool
+
+	hollow, missed bool
+	items          int
 }
 
 var errTrailing = errors.New("more text follows the first value")
@@ -97,7 +99,7 @@ func (w *walker) value(d *jx.Decoder, steps []step) error {
 	}
 	switch s, next := &steps[0], d.Next(); {
 	case next == jx.Null:
-		w.hollow = w.hollow || s.kind != descend
+		w.hollow = w.hollow || s.kind != pick
 		return d.Skip()
 	case s.kind == descend:
 		return w.descend(d, steps)
@@ -119,7 +121,7 @@ func (w *walker) object(d *jx.Decoder, steps []step) error {
 	if err != nil {
 		return err
 	}
-	s, before, empty := &steps[0], w.matches, true
+	s, before, empty, named := &steps[0], w.matches, true, false
 	var (
 		dottedValue []byte
 		dottedSpan  int
@@ -131,9 +133,10 @@ func (w *walker) object(d *jx.Decoder, steps []step) error {
 		case s.kind != pick:
 			err = w.child(d, steps)
 		case slices.ContainsFunc(s.names, func(name string) bool { return name == string(key) }):
-			if s.singular() && w.matches > before {
+			if s.singular() && named {
 				return fmt.Errorf("the key %q occurs twice in one object", s.names[0])
 			}
+			named = true
 			err = w.value(d, steps[1:])
 		case s.spans(key) > dottedSpan:
 			dottedSpan = s.spans(key)
@@ -146,6 +149,7 @@ func (w *walker) object(d *jx.Decoder, steps []step) error {
 		return err
 	}
 	w.hollow = w.hollow || empty && s.kind != pick
+	w.missed = w.missed || s.kind == pick && !named && dottedValue == nil
 	if members.Err() == nil && dottedValue != nil && w.matches == before {
 		return w.within(dottedValue, steps[dottedSpan:])
 	}
@@ -173,6 +177,10 @@ func (w *walker) list(d *jx.Decoder, steps []step) error {
 		return err
 	}
 	w.hollow = w.hollow || i == 0 || s.kind == slice && i <= s.from
+	if !s.singular() {
+		// Outer lists end last.
+		w.items = i
+	}
 	return items.Err()
 }
 

@@ -44,7 +44,7 @@ func (m *Masker) Add(values ...string) {
 
 // spellings lists how a URL, a JSON body or an encoded header may hold value.
 func spellings(value string) []string {
-	quoted, _ := json.Marshal(value) //nolint:errchkjson // a string always marshals
+	quoted, _ := json.Marshal(value)
 	inJSON := string(quoted[1 : len(quoted)-1])
 	inQuery := url.QueryEscape(value)
 	withSpaces := strings.ReplaceAll(inQuery, "+", "%20")

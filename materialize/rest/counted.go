@@ -1,0 +1,95 @@
+package rest
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/go-faster/jx"
+
+	"github.com/millrace-dev/millrace/materialize/jsonpath"
+	"github.com/millrace-dev/millrace/materialize/rawjson"
+)
+
+// counter is what the pagers that count, by rows or by pages, have in common.
+type counter struct {
+	slot slot
+	// total is nil if there is none to read. A reply may lack it unless it was named.
+	total      *jsonpath.Path
+	totalNamed bool
+	maximum    int64
+	// onEmpty is how an empty page ends paging, if it does.
+	onEmpty ending
+}
+
+func (c *checker) counter(p Paginator, s slot, maximum int64) counter {
+	n := counter{slot: s, total: jsonpath.Of("total"), maximum: maximum, onEmpty: ranDry}
+	if p.TotalPath != nil {
+		n.total, n.totalNamed = c.path(*p.TotalPath, "total_path"), *p.TotalPath != ""
+	}
+	if p.StopAfterEmptyPage != nil && *p.StopAfterEmptyPage {
+		n.onEmpty = stopped
+	} else if p.StopAfterEmptyPage != nil {
+		n.onEmpty = goOn
+	}
+	if n.onEmpty == goOn && p.TotalPath != nil && !n.totalNamed && maximum == 0 && p.HasMorePath == "" && p.StopWhen == "" {
+		c.fault("stop_after_empty_page", "nothing would end paging: set total_path, a maximum, has_more_path or stop_when, or stop after an empty page")
+	}
+	if maximum < 0 {
+		c.fault("", "the maximum cannot be negative")
+	}
+	if maximum == 0 {
+		n.maximum = math.MaxInt64
+	}
+	return n
+}
+
+func number(n int64) []byte { return strconv.AppendInt(nil, n, 10) }
+
+// readTotal keeps the latest total. Many APIs count only for the first page.
+func (n counter) readTotal(at *position, p *reply) error {
+	if n.total == nil || at.TotalIsWrong {
+		return nil
+	}
+	value, _ := p.find(n.total)
+	total, ok := wholeNumber(jsonpath.Text(value))
+	switch absent := value == nil || rawjson.Kind(value) == jx.Null; {
+	case ok && (total > 0 || total == 0 && p.count == 0):
+		at.Total = &total
+	case ok || !n.totalNamed || absent && (at.Total != nil || p.count == 0):
+	default:
+		return fmt.Errorf("the reply has no number at %s: check paginator.total_path, or set it to null if the API gives no total", n.total)
+	}
+	return nil
+}
+
+// decide ends paging at the maximum, or where the total is reached. If the total
+// is in doubt, one more page is tried.
+func (n counter) decide(v *visit, p *reply, reached, inDoubt bool) ending {
+	switch {
+	case v.promised:
+		return goOn
+	case v.at.Number >= n.maximum:
+		return stopped
+	case !reached:
+		return goOn
+	case p.count == 0:
+		return ranDry
+	}
+	all := p.signals()
+	if _, more := all.more(); more {
+		return goOn
+	}
+	if v.at.Optional = inDoubt && !all.denyMore(); v.at.Optional {
+		return goOn
+	}
+	return ended
+}
+
+func (n counter) ranOut(read, total int64, unit string) error {
+	return fmt.Errorf("the pages ran out after %d %s, but the total (%s) is %d. The API may cap how far it pages: narrow the request. "+
+		"If the total counts something else, set paginator.total_path: null; if pages may be empty, stop_after_empty_page: false",
+		read, unit, n.total, total)
+}
+
+const unreadPastEmpty = "if pages may be empty, set paginator.stop_after_empty_page: false; else the API may cap how far it pages"

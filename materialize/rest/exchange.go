@@ -1,0 +1,205 @@
+package rest
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/klauspost/compress/gzhttp"
+)
+
+const (
+	maxRedirects = 10
+	userAgent    = "millrace"
+)
+
+// sharedTransport keeps enough connections alive for many runs against one host.
+var sharedTransport = func() http.RoundTripper {
+	return gzhttp.Transport(&http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConns:        1024,
+		MaxIdleConnsPerHost: 256,
+		IdleConnTimeout:     90 * time.Second,
+	}, gzhttp.TransportEnableZstd(false), gzhttp.TransportAlwaysDecompress(true))
+}()
+
+// httpClient leaves redirects to exchange: net/http would forward API keys to
+// other hosts, and put the query in Referer.
+func httpClient(own *http.Client) *http.Client {
+	client := http.Client{Transport: sharedTransport}
+	if own != nil {
+		client = *own
+	}
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &client
+}
+
+// transient marks a failure of the network, which another attempt may not meet.
+type transient struct{ error }
+
+// exchange makes one attempt, through its redirects.
+func (r *Reader) exchange(ctx context.Context, c *call) (*Response, error) {
+	request := c.request
+	for range maxRedirects + 1 {
+		response, err := r.roundTrip(ctx, c, request)
+		if err != nil || !redirects(response) {
+			return response, err
+		}
+		response.release()
+		request = request.clone()
+		if request.URL, err = resolve(request.URL, response.Header.Get("Location")); err != nil {
+			return nil, fmt.Errorf("cannot follow its redirect: %w", err)
+		}
+		if response.Status == http.StatusSeeOther || response.Status < http.StatusSeeOther && request.Method == http.MethodPost {
+			request.Method, request.Body = http.MethodGet, nil
+			request.Header.Del("Content-Type")
+		}
+	}
+	return nil, fmt.Errorf("still redirected after %d hops", maxRedirects)
+}
+
+func redirects(response *Response) bool {
+	switch response.Status {
+	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		return response.Header.Get("Location") != ""
+	default:
+		return false
+	}
+}
+
+func (r *Reader) roundTrip(ctx context.Context, c *call, request *Request) (*Response, error) {
+	if err := r.options.Limiter.Wait(ctx, originOf(request.URL).authority(), r.config.RateLimit); err != nil {
+		return nil, fmt.Errorf("wait for the rate limit: %w", err)
+	}
+	outgoing, credentials, err := r.prepare(ctx, c, request)
+	if err != nil {
+		return nil, err
+	}
+	if c.irrevocable {
+		ctx = context.WithoutCancel(ctx)
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(r.config.Timeout, func() {
+		cancel(fmt.Errorf("the server was silent for %s (client.timeout)", r.config.Timeout))
+	})
+	defer silence.Stop()
+
+	r.options.Meter.Requests.Add(1)
+	sent := time.Now()
+	incoming, err := r.http.Do(outgoing.WithContext(ctx))
+	if err != nil {
+		return nil, networkError(ctx, err)
+	}
+	defer incoming.Body.Close()
+	if c.auth != nil {
+		r.noteServerTime(sent, incoming.Header)
+	}
+	response := &Response{URL: request.URL, Status: incoming.StatusCode, Header: incoming.Header, credentials: credentials}
+	err = r.readBody(response, watchedBody{incoming.Body, silence, r.config.Timeout}, incoming.ContentLength)
+	if errors.Is(err, errTooLarge) {
+		return nil, fmt.Errorf("the response is over the limit of %s: ask for smaller pages, or raise client.max_response_bytes",
+			byteSize(r.config.MaxResponseBytes))
+	} else if err != nil {
+		return nil, networkError(ctx, fmt.Errorf("the response was cut short: %w", err))
+	}
+	return response, nil
+}
+
+// prepare gives auth, configured headers and the body to a trusted origin, and to no other.
+func (r *Reader) prepare(ctx context.Context, c *call, request *Request) (outgoing *http.Request, credentials []string, err error) {
+	trusted := c.trusted.include(request.URL)
+	var body io.Reader
+	if trusted && len(request.Body) > 0 {
+		body = bytes.NewReader(request.Body)
+	}
+	if outgoing, err = http.NewRequestWithContext(ctx, request.Method, request.URL.String(), body); err != nil {
+		return nil, nil, withoutURL(err)
+	}
+	if trusted {
+		outgoing.Header = request.Header.Clone()
+		// The transport asks for what it can decode.
+		outgoing.Header.Del("Accept-Encoding")
+		if host := outgoing.Header.Get("Host"); host != "" {
+			outgoing.Host = host
+		}
+	}
+	for name, value := range map[string]string{"User-Agent": userAgent, "Accept": "*/*"} {
+		if outgoing.Header.Get(name) == "" {
+			outgoing.Header.Set(name, value)
+		}
+	}
+	switch {
+	case c.auth == nil:
+	case trusted:
+		credentials, err = c.auth.apply(outgoing, c)
+	default:
+		c.auth.withhold(outgoing.URL)
+	}
+	return outgoing, credentials, err
+}
+
+func (r *Reader) readBody(response *Response, body io.Reader, length int64) error {
+	if length > r.config.MaxResponseBytes {
+		return errTooLarge
+	}
+	if length < 0 {
+		length = min(r.lastSize.Load(), 1<<(largestClass-1))
+	}
+	err := response.read(body, length, r.config.MaxResponseBytes)
+	r.options.Meter.Bytes.Add(int64(len(response.Body)))
+	if err != nil {
+		response.release()
+		return err
+	}
+	r.lastSize.Store(int64(len(response.Body)))
+	return response.toUTF8()
+}
+
+// watchedBody puts off the timeout for as long as bytes keep coming.
+type watchedBody struct {
+	body    io.Reader
+	silence *time.Timer
+	timeout time.Duration
+}
+
+func (w watchedBody) Read(into []byte) (int, error) {
+	w.silence.Reset(w.timeout)
+	return w.body.Read(into)
+}
+
+func networkError(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return transient{context.Cause(ctx)}
+	}
+	err = withoutURL(err)
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return fmt.Errorf("%w; for a private authority, set SSL_CERT_FILE", err)
+	}
+	if errors.Is(err, http.ErrSchemeMismatch) {
+		return err
+	}
+	return transient{err}
+}
+
+// withoutURL drops the URL from net/http's error, since by then it holds the credentials.
+func withoutURL(err error) error {
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return failed.Err
+	}
+	return err
+}
+
+func byteSize(n int64) string {
+	if n%(1<<20) == 0 {
+		return fmt.Sprintf("%d MiB", n>>20)
+	}
+	return fmt.Sprintf("%d bytes", n)
+}

@@ -1,0 +1,67 @@
+package rest
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-faster/jx"
+
+	"github.com/millrace-dev/millrace/materialize/rawjson"
+)
+
+var pageSizeName = regexp.MustCompile(`(?i)^(limit|per[-_]?page|page[-_\[]?(size|limit)\]?|max[-_]?results)$`)
+
+// Fingerprint identifies which rows the endpoint asks for. Credentials, timeouts,
+// retries, the rate limit, the page size and the order of keys do not count.
+func Fingerprint(config Config, endpoint Endpoint) string {
+	headers := map[string]string{}
+	for _, layer := range []map[string]string{config.Headers, endpoint.Headers} {
+		for name, value := range layer {
+			headers[strings.ToLower(name)] = value
+		}
+	}
+	maps.DeleteFunc(headers, func(name, _ string) bool { return name == "user-agent" || strings.HasSuffix(name, "-token") })
+	params := rawjson.Object{Fields: fieldsOf(config.Params)}
+	for _, field := range fieldsOf(endpoint.Params) {
+		params.Set(field.Name, field.Value)
+	}
+	paginator := paginatorOf(config, endpoint)
+	sum := sha256.Sum256(JSON([]any{
+		strings.TrimRight(config.BaseURL, "/"), strings.TrimLeft(endpoint.Path, "/"),
+		strings.ToUpper(cmp.Or(endpoint.Method, http.MethodGet)), strings.TrimPrefix(endpoint.DataSelector, "$."),
+		shape(rawjson.AppendObject(nil, params.Fields...)), shape(JSON(headers)), shape(endpoint.JSON), shape(endpoint.Data),
+		paginator.Offset, paginator.MaximumOffset, paginator.Page, paginator.MaximumPage, paginator.StopWhen,
+	}))
+	return hex.EncodeToString(sum[:16])
+}
+
+// shape sorts a value's keys, and leaves out its credentials and page sizes.
+func shape(value json.RawMessage) string {
+	switch rawjson.Kind(value) {
+	case jx.Object:
+		var fields []string
+		for _, field := range fieldsOf(value) {
+			if !credentialName.Match(field.Name) && !pageSizeName.Match(field.Name) {
+				fields = append(fields, string(rawjson.AppendString(nil, field.Name))+":"+shape(field.Value))
+			}
+		}
+		slices.Sort(fields)
+		return "{" + strings.Join(fields, ",") + "}"
+	case jx.Array:
+		var items []string
+		for _, item := range itemsOf(value) {
+			items = append(items, shape(item))
+		}
+		return "[" + strings.Join(items, ",") + "]"
+	default:
+		return string(bytes.TrimSpace(value))
+	}
+}

@@ -1,0 +1,83 @@
+package rest
+
+import (
+	"fmt"
+	"slices"
+)
+
+// mostEmptyPages ends a run whose API hands out new cursors for ever.
+const mostEmptyPages = 1000
+
+// record counts a page, and refuses one that shows paging to be going nowhere.
+func (v *visit) record(p *reply) error {
+	v.at.Pages++
+	if p.count == 0 {
+		if v.emptyPages++; v.emptyPages > mostEmptyPages {
+			return fmt.Errorf("%d pages in a row were empty: set paginator.stop_after_empty_page, has_more_path or stop_when", mostEmptyPages)
+		}
+		return nil
+	}
+	v.emptyPages = 0
+	v.at.Rows += int64(max(p.count, 0))
+	if len(p.rows) == 0 {
+		return nil
+	}
+	if earlier := v.seen[p.hash]; earlier != 0 {
+		_, advice := v.paging.pager.advice()
+		return fmt.Errorf("page %d repeats page %d. %s", v.at.Pages, earlier, advice)
+	}
+	if len(v.seen) == 0 {
+		v.at.FirstHash = p.hash
+	}
+	v.seen[p.hash], v.at.LastHash = v.at.Pages, p.hash
+	return nil
+}
+
+// checkEnd refuses an end of paging that the last page itself contradicts.
+func (v *visit) checkEnd(p *reply, how ending) error {
+	if how == stopped {
+		return nil
+	}
+	all := p.signals()
+	if evidence := v.evidenceOfMore(p, all, how); evidence != "" {
+		advice, _ := v.paging.pager.advice()
+		return fmt.Errorf("paging ended at page %d, which says there is more (%s): %s", v.at.Pages, evidence, advice)
+	}
+	if v.counts() || all.denyMore() || p.count == uncounted {
+		return nil
+	}
+	// Beside a cursor or a link, a total is often an estimate.
+	if total, short := all.exceeding(totalRows, v.at.Rows); short {
+		v.reader.warn("paging ended after %d rows, though %s: the API may cap how far it pages", v.at.Rows, spellTotal(total))
+	} else if _, counted := all.first(totalRows); !counted && v.at.Detected != nil && how == unseen && v.at.Pages == 1 && slices.Contains(usualPageSizes, p.count) {
+		v.reader.warn("no paging was detected, and %d rows is a usual page size: set paginator, to single_page if these are all the rows", p.count)
+	}
+	return nil
+}
+
+var usualPageSizes = []int{10, 15, 20, 25, 30, 50, 100, 200, 250, 500, 1000, 2000, 5000, 10_000}
+
+func (v *visit) evidenceOfMore(p *reply, all signals, how ending) string {
+	if v.promised {
+		return v.paging.hasMore.String() + " is true"
+	}
+	if s, more := all.more(); more && (how != ranDry || s.meaning == hasMore) {
+		return s.String()
+	}
+	// Weaker signs count only while the paginator has never found its own field.
+	if how != unseen || v.at.Pages > 1 || all.denyMore() || p.count == uncounted {
+		return ""
+	}
+	if s, ok := all.first(someCursor); ok && p.count > 0 {
+		return s.String()
+	}
+	if s, ok := all.exceeding(totalPages, 1); ok {
+		return spellTotal(s)
+	}
+	if s, ok := all.exceeding(totalRows, max(v.at.Rows, int64(len(p.rows)))); ok {
+		return fmt.Sprintf("%s, a total above its %d rows", spellTotal(s), v.at.Rows)
+	}
+	return ""
+}
+
+func spellTotal(s signal) string { return s.path + " is " + s.value }

@@ -1,0 +1,116 @@
+package rest
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-faster/jx"
+
+	"github.com/millrace-dev/millrace/materialize/jsonpath"
+	"github.com/millrace-dev/millrace/materialize/rawjson"
+	"github.com/millrace-dev/millrace/materialize/secret"
+)
+
+// Placeholder is a {name} in an endpoint. One that nothing declares is sent as text.
+type Placeholder struct {
+	Name string
+	// Path leads to the config key that holds it: {"params", "since"}.
+	Path []string
+}
+
+// Placeholders lists each use of a placeholder in the request.
+func (e Endpoint) Placeholders() []Placeholder { return placeholdersIn(e.eachText) }
+
+// IsSingleEntity reports whether the path's last segment holds a placeholder. As in
+// dlt, its reply is then one row and one page, unless the endpoint says otherwise.
+func (e Endpoint) IsSingleEntity() bool {
+	found := false
+	for _, p := range split(strings.TrimRight(e.Path, "/")) {
+		found = p.kind == placeholder || found && !strings.Contains(p.source, "/")
+	}
+	return found
+}
+
+// Variables lists the environment variables that requests to the endpoint need.
+func Variables(config Config, endpoint Endpoint) []string {
+	var names []string
+	collect := func(text string, _ ...string) { names = append(names, secret.Names(text)...) }
+	config.eachText(collect)
+	endpoint.eachText(collect)
+	for _, text := range authOf(config, endpoint).texts() {
+		collect(text)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Ready reports the variables that requests to the endpoint need and this process lacks.
+func Ready(config Config, endpoint Endpoint) error {
+	_, err := readVariables(config, endpoint)
+	return err
+}
+
+func readVariables(config Config, endpoint Endpoint) (map[string]string, error) {
+	variables := map[string]string{}
+	var unset []error
+	for _, name := range Variables(config, endpoint) {
+		value, err := secret.Lookup(name)
+		variables[name], unset = value, append(unset, err)
+	}
+	return variables, errors.Join(unset...)
+}
+
+// textVisitor is shown a configured text and the config keys that lead to it.
+type textVisitor func(text string, path ...string)
+
+func placeholdersIn(eachText func(textVisitor)) []Placeholder {
+	var found []Placeholder
+	eachText(func(text string, path ...string) {
+		for _, p := range split(text) {
+			if p.kind == placeholder {
+				found = append(found, Placeholder{Name: p.text, Path: slices.Clone(path)})
+			}
+		}
+	})
+	return found
+}
+
+func (c Config) eachText(visit textVisitor) {
+	visit(c.BaseURL, "base_url")
+	visit.json(c.Params, "params")
+	visit.headers(c.Headers)
+}
+
+func (e Endpoint) eachText(visit textVisitor) {
+	visit(e.Path, "path")
+	visit.json(e.Params, "params")
+	visit.headers(e.Headers)
+	visit.json(e.JSON, "json")
+	visit.json(e.Data, "data")
+}
+
+func (visit textVisitor) headers(headers map[string]string) {
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		visit(name, "headers", name)
+		visit(headers[name], "headers", name)
+	}
+}
+
+func (visit textVisitor) json(value []byte, path ...string) {
+	switch rawjson.Kind(value) {
+	case jx.String:
+		visit(jsonpath.Text(value), path...)
+	case jx.Array:
+		for i, item := range itemsOf(value) {
+			visit.json(item, append(path, strconv.Itoa(i))...)
+		}
+	case jx.Object:
+		for _, field := range fieldsOf(value) {
+			visit(string(field.Name), append(path, string(field.Name))...)
+			visit.json(field.Value, append(path, string(field.Name))...)
+		}
+	}
+}
