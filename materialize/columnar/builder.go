@@ -19,6 +19,8 @@ type builder struct {
 	*Column
 	// rule is the hint or key that governs the column, if any.
 	rule *rule
+	// declared is set if the source gave the field's type.
+	declared bool
 	// variable is set for types stored in offsets and data; the others use fixed.
 	variable bool
 
@@ -29,12 +31,15 @@ type builder struct {
 }
 
 func newBuilder(column *Column) *builder {
-	b := &builder{Column: column, offsets: []int32{0}}
-	switch column.Type {
-	case Text, Decimal, JSON, Binary:
-		b.variable = true
-	}
+	b := &builder{Column: column}
+	b.reset(column.Storage)
 	return b
+}
+
+// reset empties the builder, for values of another storage.
+func (b *builder) reset(storage Storage) {
+	b.Storage, b.present, b.fixed, b.offsets, b.data = storage, nil, nil, []int32{0}, nil
+	b.variable = b.Type == Text || b.Type == Decimal || b.Type == JSON || b.Type == Binary
 }
 
 func (b *builder) padTo(row int) {
@@ -118,8 +123,7 @@ func (b *builder) widen(to Storage) {
 	if from.Type == to.Type {
 		return
 	}
-	*b = *newBuilder(b.Column)
-	b.rule = from.rule
+	b.reset(to)
 	var text []byte
 	for row, present := range from.present {
 		switch {

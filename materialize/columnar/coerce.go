@@ -63,7 +63,7 @@ func storedAs(isExact bool) fit {
 }
 
 // hinted columns take every spelling that dlt does. The others take only what converts back unchanged.
-func (b *builder) hinted() bool { return b.rule != nil && b.rule.DataType != "" }
+func (b *builder) hinted() bool { return b.declared || b.rule != nil && b.rule.DataType != "" }
 
 // offer stores the value in the row if the column can hold it.
 func (b *builder) offer(row int, v value) fit {

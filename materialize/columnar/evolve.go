@@ -2,6 +2,7 @@ package columnar
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -49,7 +50,12 @@ func (s *Shredder) addColumn(t *table, f *field, v value) (created bool, err err
 	if name != f.name() {
 		s.notes.Count(fmt.Sprintf("the name %s was taken, so field %s is in column %q", t.describe(f.name()), f.path, name), 0)
 	}
-	f.column = t.add(Column{Name: name, Field: f.path, Storage: Storage{Type: v.infer()}})
+	storage, declared := s.declared[t.pathOf(f.path)]
+	if !declared {
+		storage.Type = v.infer()
+	}
+	f.column = t.add(Column{Name: name, Field: f.path, Storage: storage})
+	f.column.declared = declared
 	if f.rule != nil {
 		f.rule.adopt(f.column)
 	}
@@ -136,7 +142,7 @@ func (s *Shredder) listTable(parent *table, f *field) (*table, error) {
 	if !parent.IsRoot() {
 		names = slices.Concat([]string{parent.Suffix}, names)
 	}
-	path, suffix := parent.Path+f.path[len(RootPath):]+"[*]", strings.Join(names, "__")
+	path, suffix := ItemPath(parent.pathOf(f.path)), strings.Join(names, "__")
 	if t := s.byPath[path]; t != nil {
 		return t, nil
 	}
@@ -154,7 +160,9 @@ func (s *Shredder) listTable(parent *table, f *field) (*table, error) {
 		}
 		s.schema.Tables = append(s.schema.Tables, &Table{Path: path, Suffix: suffix})
 	}
-	return s.openTable(index, nesting), nil
+	t := s.openTable(index, nesting)
+	s.markDeclared(t)
+	return t, nil
 }
 
 func (m ContractMode) binds() bool { return m != "" && m != Evolve }
@@ -175,4 +183,21 @@ func (s *Shredder) violate(t *table, entity string, mode ContractMode, what stri
 
 func frozen(entity, what string) error {
 	return fmt.Errorf("%s, but schema_contract freezes %s", what, entity)
+}
+
+// Declare gives fields the types that a typed source knows them to have, by their
+// path from the root row. Unlike a hint, it makes no column and changes none.
+func (s *Shredder) Declare(types map[string]Storage) {
+	maps.Copy(s.declared, types)
+	for _, t := range s.tables {
+		s.markDeclared(t)
+	}
+}
+
+func (s *Shredder) markDeclared(t *table) {
+	for _, b := range t.builders {
+		if b.Field != "" && b.Variant == "" {
+			_, b.declared = s.declared[t.pathOf(b.Field)]
+		}
+	}
 }

@@ -73,9 +73,7 @@ func (s *Shredder) retype(r *rule) error {
 	case s.root.Settled && s.options.Contract.DataType == Freeze:
 		return frozen("data_type", fmt.Sprintf("the hint for column %q changes its type from %s to %s", column.Name, column.Type, wanted.Type))
 	case s.options.Replaces || !s.root.Settled:
-		column.Storage = wanted
-		*column = *newBuilder(column.Column)
-		column.rule = r
+		column.reset(wanted)
 	case widens:
 		column.widen(wider)
 		column.HeldTimestamps = column.HeldTimestamps && r.isKey()

@@ -119,11 +119,11 @@ func (t *Table) Find(name string) *Column {
 
 // pathsMeantBy gives the fields that name spells exactly: one key, or keys joined by "__" or dots.
 func pathsMeantBy(name string) []string {
-	paths := []string{childPath(RootPath, name)}
+	paths := []string{ChildPath(RootPath, name)}
 	for _, separator := range []string{"__", "."} {
 		path := RootPath
 		for key := range strings.SplitSeq(name, separator) {
-			path = childPath(path, key)
+			path = ChildPath(path, key)
 		}
 		paths = append(paths, path)
 	}
@@ -132,10 +132,17 @@ func pathsMeantBy(name string) []string {
 
 var plainKey = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
-func childPath(parent, key string) string {
+// ChildPath is the path of an object's member.
+func ChildPath(parent, key string) string {
 	if plainKey.MatchString(key) {
 		return parent + "." + key
 	}
 	// ASCII escapes keep a stored path the same when Go learns new letters.
 	return parent + "[" + strconv.QuoteToASCII(key) + "]"
 }
+
+// ItemPath is the path of a list's items.
+func ItemPath(list string) string { return list + "[*]" }
+
+// pathOf gives a field's path from the root row.
+func (t *Table) pathOf(field string) string { return t.Path + field[len(RootPath):] }

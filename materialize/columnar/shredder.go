@@ -55,6 +55,9 @@ type Shredder struct {
 	// fresh are the columns that this run made.
 	fresh map[*builder]bool
 
+	// declared has the types that the source gave, by path from the root row.
+	declared map[string]Storage
+
 	root   *table
 	tables []*table
 	byPath map[string]*table
@@ -75,7 +78,7 @@ type Shredder struct {
 
 // NewShredder goes on from a stored schema, which it takes over, and counts into notes.
 func NewShredder(schema *Schema, notes Notes, options Options) (*Shredder, error) {
-	s := &Shredder{options: options, schema: schema, notes: notes, fresh: map[*builder]bool{}, byPath: map[string]*table{}}
+	s := &Shredder{options: options, schema: schema, notes: notes, fresh: map[*builder]bool{}, declared: map[string]Storage{}, byPath: map[string]*table{}}
 	if len(schema.Tables) == 0 {
 		schema.Tables = []*Table{{Path: RootPath}}
 	}

@@ -117,7 +117,7 @@ func (t *table) child(parent *field, key []byte) (f *field, isNew bool) {
 	if parent != t.item {
 		f.nesting--
 	}
-	f.path = childPath(parent.path, f.key)
+	f.path = ChildPath(parent.path, f.key)
 	f.names = append(slices.Clip(parent.names), Normalize(f.key))
 	f.column = t.byField[fieldVariant{path: f.path}]
 	if t.cachedFields < maxCachedFields || f.column != nil {

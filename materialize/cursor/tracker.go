@@ -259,10 +259,11 @@ func (t *Tracker) Finish(started time.Time, cut bool) (Saved, bool) {
 	return Saved{Value: last.raw, Boundary: encoded}, true
 }
 
-// MarshalJSON gives what Restore needs.
-func (t *Tracker) MarshalJSON() ([]byte, error) {
+// State gives what Restore needs.
+func (t *Tracker) State() json.RawMessage {
 	t.progress.Last = t.last.raw
-	return json.Marshal(t.progress)
+	state, _ := json.Marshal(t.progress)
+	return state
 }
 
 // Restore goes on from where a tracker with the same start had got to.

@@ -25,6 +25,9 @@ type Chunk struct {
 	buffer *[]byte
 }
 
+// NoResume is the checkpoint of a source that cannot go on from where it is.
+const NoResume = "null"
+
 // Outcome is what a run publishes besides its rows.
 type Outcome struct {
 	// Result has all but the counts, schema changes and checks.
@@ -62,6 +65,13 @@ func (e *Encoder) Add(row []byte, position int64) error {
 		return nil
 	}
 	return e.shredder.Add(row, position)
+}
+
+// Declare gives the types of fields that have no column yet, by path.
+func (e *Encoder) Declare(types map[string]columnar.Storage) {
+	if e.shredder != nil {
+		e.shredder.Declare(types)
+	}
 }
 
 // The kinds of rows in a stage's notes table.

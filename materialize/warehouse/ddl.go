@@ -18,17 +18,25 @@ func columnDefinition(column *columnar.Column) string {
 	return definition
 }
 
-// createTable puts system columns last, as dlt does. kind is empty, unlogged or temporary.
-func createTable(kind, name string, table *columnar.Table) string {
-	var fields, system []string
+// inTableOrder puts system columns last, as dlt does.
+func inTableOrder(table *columnar.Table) []*columnar.Column {
+	var fields, system []*columnar.Column
 	for _, column := range table.Columns {
 		if column.System {
-			system = append(system, columnDefinition(column))
+			system = append(system, column)
 		} else {
-			fields = append(fields, columnDefinition(column))
+			fields = append(fields, column)
 		}
 	}
-	return fmt.Sprintf("%s %s (\n    %s\n)", strings.Join(strings.Fields("create "+kind+" table"), " "), name, strings.Join(slices.Concat(fields, system), ",\n    "))
+	return append(fields, system...)
+}
+
+func createTable(kind persistence, name string, table *columnar.Table) string {
+	var definitions []string
+	for _, column := range inTableOrder(table) {
+		definitions = append(definitions, columnDefinition(column))
+	}
+	return fmt.Sprintf("create %s %s (\n    %s\n)", kind, name, strings.Join(definitions, ",\n    "))
 }
 
 // alteration is how a table's columns must change.

@@ -43,11 +43,15 @@ func (t *storedTable) describe() assets.Table {
 	for _, attribute := range t.Attributes {
 		column := assets.Column{Name: attribute.Name, Type: attribute.Type}
 		if mapped := t.Layout.Named(attribute.Name); mapped != nil {
-			column.Field, column.Description = strings.TrimPrefix(mapped.Field, columnar.RootPath+"."), mapped.Description
+			column = describeColumn(mapped, attribute.Type)
 		}
 		table.Columns = append(table.Columns, column)
 	}
 	return table
+}
+
+func describeColumn(column *columnar.Column, sqlType string) assets.Column {
+	return assets.Column{Name: column.Name, Type: sqlType, Field: strings.TrimPrefix(column.Field, columnar.RootPath+"."), Description: column.Description}
 }
 
 // sample counts the table's rows and reads the first few.

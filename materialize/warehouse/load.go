@@ -23,9 +23,16 @@ type Load struct {
 	stage *stage
 }
 
+// New returns the load of a target that has nothing stored.
+func New(target Target) *Load {
+	l := &Load{target: &target, Cursors: map[string]Cursor{}, catalog: &catalog{}}
+	l.stage = &stage{loadIdentity: newLoadIdentity(), Persistence: logged, Rows: map[int]int64{}, Schema: l.catalog.schema()}
+	return l
+}
+
 // Open reads what is stored for the target. It writes nothing.
 func Open(ctx context.Context, tx pgx.Tx, target Target) (*Load, error) {
-	l := &Load{target: &target, stage: &stage{loadIdentity: newLoadIdentity(), Rows: map[int]int64{}}}
+	l := New(target)
 	if err := l.recall(ctx, tx); err != nil {
 		return nil, err
 	}
@@ -56,7 +63,7 @@ func (l *Load) Resume(ctx context.Context, tx pgx.Tx, run *assets.Run, hash stri
 	}
 	// A run that failed with everything read failed on what it read: its retry must read again.
 	failedOnRows := left.Complete && run.Attempt <= 1
-	if allowed && left.Run == run.Resumes && left.Hash == hash && left.Persistence == l.stage.Persistence && !failedOnRows {
+	if allowed && left.Run == run.Resumes && left.Hash == hash && string(left.Checkpoint) != NoResume && !failedOnRows {
 		intact, err := left.intact(ctx, tx, func(int) bool { return true })
 		if err != nil {
 			return nil, err

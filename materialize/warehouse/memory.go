@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -26,21 +27,27 @@ type Visited struct {
 	Parent      assets.Key `json:"parent"`
 	Generation  int64      `json:"generation"`
 	Fingerprint string     `json:"fingerprint"`
+	// Partial is set if the feed accumulates, so that each run visits only part of it.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // Cursor is where one scope goes on from.
 type Cursor struct {
 	// Value is a JSON string or number.
-	Value json.RawMessage
+	Value []byte
 	// Boundary is the cursor package's record of the rows at Value.
-	Boundary json.RawMessage
+	Boundary []byte
 	// Fingerprint is empty for a cursor that a user set.
 	Fingerprint string
 }
 
+// Equal reports whether saving one over the other would change nothing.
+func (c Cursor) Equal(other Cursor) bool {
+	return bytes.Equal(c.Value, other.Value) && bytes.Equal(c.Boundary, other.Boundary) && c.Fingerprint == other.Fingerprint
+}
+
 // recall reads the memory, the cursors and any stage left behind.
 func (l *Load) recall(ctx context.Context, tx pgx.Tx) error {
-	l.Cursors = map[string]Cursor{}
 	rows, _ := tx.Query(ctx, `
 		select 'memory', memory::text, '', '', '', 0 from millrace.catalogs where asset = $1 and partition = $2
 		union all select 'stage', state, '', '', '', chunks from millrace.stages where asset = $1 and partition = $2

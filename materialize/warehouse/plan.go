@@ -4,6 +4,9 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/materialize/columnar"
 )
 
 // Plan returns the DDL that publishing the encoder's rows would come to. It writes nothing.
@@ -29,4 +32,24 @@ func (l *Load) Plan(ctx context.Context, tx pgx.Tx, encoder *Encoder) ([]string,
 		}
 	}
 	return statements, nil
+}
+
+// Tables describes the tables that the encoder's rows make, under the names they get if none is taken.
+func (l *Load) Tables(encoder *Encoder) []assets.Table {
+	if encoder.shredder == nil {
+		return nil
+	}
+	var tables []assets.Table
+	for _, layout := range encoder.shredder.Schema().Tables {
+		table := assets.Table{Name: l.target.Table}
+		if !layout.IsRoot() {
+			table.Name.Name = columnar.JoinNames(table.Name.Name, layout.Suffix)
+		}
+		for _, column := range inTableOrder(withoutScratch(layout)) {
+			table.Columns = append(table.Columns, describeColumn(column, SQLType(column.Storage)))
+		}
+		tables = append(tables, table)
+	}
+	encoder.shredder.Flush(func(batch columnar.Batch) { tables[batch.Table].Rows = batch.Record.NumRows() })
+	return tables
 }

@@ -128,7 +128,7 @@ func (p *publication) createSchema(ctx context.Context) error {
 func (t *table) ddl(emptied bool) (statements, changes, retyped []string) {
 	published := withoutScratch(t.Table)
 	if t.stored == nil {
-		return []string{createTable("", t.target, published)}, []string{t.describeCreation()}, nil
+		return []string{createTable(logged, t.target, published)}, []string{t.describeCreation()}, nil
 	}
 	a := compareColumns(t.stored.Layout, published)
 	return a.statements(t.target, emptied), a.describe(t.name), a.retypedNames()

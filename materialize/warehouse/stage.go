@@ -44,11 +44,11 @@ type persistence string
 
 const (
 	// A first load's tables are logged, because they become the user's.
-	logged persistence = ""
+	logged persistence = "table"
 	// Unlogged tables are emptied by a crash, so their rows are counted before they are trusted.
-	unlogged persistence = "unlogged"
+	unlogged persistence = "unlogged table"
 	// Temporary tables serve a load that fits one transaction.
-	temporary persistence = "temporary"
+	temporary persistence = "temporary table"
 )
 
 // notesTable is the index of the staging table for cursors and feed rows.
@@ -98,13 +98,13 @@ func (s *stage) create(index int) []string {
 	}
 	s.Rows[index] = 0
 	if index != notesTable {
-		return []string{createTable(string(s.Persistence), s.table(index), s.Schema.Tables[index])}
+		return []string{createTable(s.Persistence, s.table(index), s.Schema.Tables[index])}
 	}
 	kind := unlogged
 	if s.Persistence == temporary {
 		kind = temporary
 	}
-	return []string{fmt.Sprintf(`create %s table %s (kind text, identity text collate "C", value text, detail text, position bigint)`, kind, s.table(index))}
+	return []string{fmt.Sprintf(`create %s %s (kind text, identity text collate "C", value text, detail text, position bigint)`, kind, s.table(index))}
 }
 
 // evolve returns the statements that bring the tables made so far in line with a newer schema.

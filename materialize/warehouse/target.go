@@ -3,6 +3,7 @@ package warehouse
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/millrace-dev/millrace/assets"
 	"github.com/millrace-dev/millrace/materialize/columnar"
@@ -60,6 +61,12 @@ func (s *Spec) MergeKeyNames() []string {
 		return nil
 	}
 	return s.flagged(s.MergeKey, func(hint columnar.Hint) bool { return hint.MergeKey })
+}
+
+// InMergeKey reports whether the field, named as in a hint or by a plain JSONPath, is part of the merge key.
+func (s *Spec) InMergeKey(field string) bool {
+	dotted := func(name string) string { return strings.ReplaceAll(strings.TrimPrefix(name, "$."), ".", "__") }
+	return slices.ContainsFunc(s.MergeKeyNames(), func(name string) bool { return sameName(dotted(field))(dotted(name)) })
 }
 
 func (s *Spec) flagged(names []string, isFlagged func(columnar.Hint) bool) []string {

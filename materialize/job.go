@@ -1,0 +1,79 @@
+// Package materialize does one run of one asset. Its sub-packages come in the
+// order that data flows: rest reads pages, steps and cursor pick and change the
+// rows, columnar shreds them into Arrow, and warehouse writes them to Postgres.
+package materialize
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/materialize/cursor"
+	"github.com/millrace-dev/millrace/materialize/rawjson"
+	"github.com/millrace-dev/millrace/materialize/steps"
+	"github.com/millrace-dev/millrace/materialize/warehouse"
+)
+
+// Job is everything about how an asset is loaded. It implements assets.Work.
+type Job struct {
+	Key         assets.Key
+	Source      Source
+	Steps       []steps.Step
+	Incremental *cursor.Config
+	Load        warehouse.Spec
+
+	// The source is visited once for each row of Parent and each entry of FanOut.
+	Parent *Parent
+	// FanOut fills {name} placeholders, and each value is kept in column _name.
+	FanOut []map[string]json.RawMessage
+	// Concurrency is the most requests in flight. Zero is rest.DefaultConcurrency.
+	Concurrency int
+	// ChildFields are the Needs of this asset's children. It is nil if there are none.
+	ChildFields []string
+
+	Partitioned bool
+	// PartitionValues fills the {partition.*} placeholders.
+	PartitionValues func(assets.Partition) map[string]json.RawMessage
+
+	// Hash is the asset's. Staged rows are resumed only under the same one.
+	Hash string
+	// Secrets are masked in messages, besides those that the source knows.
+	Secrets []string
+}
+
+// Parent is the resource whose rows a child visits.
+type Parent struct {
+	Key assets.Key
+	// Name is the resource's name in placeholders.
+	Name string
+	// Fields are the JSONPaths used in {resources.Name.path}.
+	Fields []string
+	// Include is include_from_parent.
+	Include []string
+}
+
+// Needs lists the paths that the parent must record of each row.
+func (p *Parent) Needs() []string {
+	needs := slices.Clone(p.Fields)
+	for _, name := range p.Include {
+		needs = append(needs, includePath(name))
+	}
+	slices.Sort(needs)
+	return slices.Compact(needs)
+}
+
+func includePath(name string) string {
+	return "[" + string(rawjson.AppendString(nil, []byte(name))) + "]"
+}
+
+// includeColumn is the field in which a child keeps one of its parent's.
+func (p *Parent) includeColumn(name string) string { return "_" + p.Name + "_" + name }
+
+// Ready implements assets.Work.
+func (j *Job) Ready() error { return j.Source.ready() }
+
+// Validate checks all but the source, without any I/O. Paths start at the resource.
+func (j *Job) Validate() []assets.Fault {
+	_, faults := compile(j)
+	return faults
+}

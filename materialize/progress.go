@@ -1,0 +1,135 @@
+package materialize
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/materialize/columnar"
+	"github.com/millrace-dev/millrace/materialize/warehouse"
+)
+
+// progress is how far a run has got. As JSON it is the checkpoint that is committed with staged rows.
+type progress struct {
+	// The visits before Next are finished, but for those in Open.
+	Next int                `json:"next"`
+	Open map[int]visitState `json:"open"`
+	// readings are the open visits that have had a page in this attempt.
+	readings map[int]*reading
+
+	// Started is when the run began, by the server's clock.
+	Started  time.Time       `json:"started"`
+	Selector string          `json:"selector,omitempty"`
+	Steps    json.RawMessage `json:"steps,omitempty"`
+	// Answered is set once a response has not been ignored.
+	Answered bool `json:"answered"`
+	// Cut is set once take_first has ended the run.
+	Cut         bool           `json:"cut,omitempty"`
+	Pages       int64          `json:"pages"`
+	Rows        int64          `json:"rows"`
+	CursorAfter string         `json:"cursor_after,omitempty"`
+	Notes       columnar.Notes `json:"notes"`
+}
+
+// visitState is zero for a visit that has had no page.
+type visitState struct {
+	Position []byte          `json:"position,omitempty"`
+	Rows     int64           `json:"rows,omitempty"`
+	Cursor   json.RawMessage `json:"cursor,omitempty"`
+}
+
+func newProgress() progress {
+	return progress{Open: map[int]visitState{}, readings: map[int]*reading{}, Notes: columnar.Notes{}}
+}
+
+// record counts a page whose rows are all in the encoder.
+func (a *attempt) record(d delivery, rows int, endsVisit bool) {
+	p, r, meter := &a.progress, d.reading, a.run.Meter
+	for ; p.Next <= r.index; p.Next++ {
+		p.Open[p.Next] = visitState{}
+	}
+	r.latest, p.readings[r.index] = d.page, r
+	if endsVisit {
+		delete(p.Open, r.index)
+		delete(p.readings, r.index)
+		if r.tracker != nil && !d.ignored() {
+			a.finishCursor(r)
+		}
+	}
+	if d.response != nil || len(d.rows) > 0 {
+		p.Pages++
+	}
+	p.Rows += int64(rows)
+	p.Answered = p.Answered || !d.ignored()
+	meter.Pages.Store(p.Pages)
+	meter.Rows.Store(p.Rows)
+	if len(a.visits) > 1 {
+		meter.Done.Store(int64(p.Next - len(p.Open)))
+		meter.Total.Store(int64(len(a.visits)))
+	} else if d.response != nil {
+		meter.Done.Store(d.response.Done)
+		meter.Total.Store(d.response.Total)
+	}
+}
+
+func (a *attempt) checkpoint() json.RawMessage {
+	p := &a.progress
+	for index, r := range p.readings {
+		state := visitState{Position: r.latest.position(), Rows: r.rows}
+		if state.Position == nil {
+			return json.RawMessage(warehouse.NoResume)
+		}
+		if r.tracker != nil {
+			state.Cursor = r.tracker.State()
+		}
+		p.Open[index] = state
+	}
+	p.Selector, p.Steps = a.reader.Selector(), a.pass.State()
+	encoded, _ := json.Marshal(p)
+	return encoded
+}
+
+// resume takes up the checkpoint of an earlier attempt, if everything that it started from is as it was.
+func (a *attempt) resume(ctx context.Context, tx pgx.Tx, allowed bool) error {
+	start := hashOf(struct {
+		Hash, Fingerprint string
+		FullRefresh       bool
+		Cursors           map[string]warehouse.Cursor
+		Parent            warehouse.Feed
+		After             int64
+		FanOut            []map[string]json.RawMessage
+	}{a.Hash, a.fingerprint, a.run.FullRefresh, a.cursors, a.parent, a.after, a.FanOut})
+	checkpoint, err := a.load.Resume(ctx, tx, a.run, start, allowed)
+	if err != nil || checkpoint == nil {
+		return err
+	}
+	if err := json.Unmarshal(checkpoint, &a.progress); err != nil {
+		return err
+	}
+	a.run.Log(assets.Event{Level: assets.Info, Message: fmt.Sprintf("resuming after %d pages and %d rows", a.progress.Pages, a.progress.Rows)})
+	return nil
+}
+
+// unfinished lists the visits that are left, as of now.
+func (a *attempt) unfinished() iter.Seq2[*reading, error] {
+	open, next, cut := maps.Clone(a.progress.Open), a.progress.Next, a.progress.Cut
+	return func(yield func(*reading, error) bool) {
+		for _, index := range slices.Sorted(maps.Keys(open)) {
+			if !yield(a.startReading(index, open[index])) {
+				return
+			}
+		}
+		for index := next; index < len(a.visits) && !cut; index++ {
+			if !yield(a.startReading(index, visitState{})) {
+				return
+			}
+		}
+	}
+}

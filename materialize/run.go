@@ -1,0 +1,91 @@
+package materialize
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/materialize/rest"
+	"github.com/millrace-dev/millrace/materialize/warehouse"
+)
+
+// maxStarts bounds how often one attempt starts over.
+const maxStarts = 5
+
+// Materialize implements assets.Work.
+func (j *Job) Materialize(ctx context.Context, run *assets.Run) error {
+	p, faults := compile(j)
+	if len(faults) > 0 {
+		return faults[0]
+	}
+	for start := 1; ; start++ {
+		a := newAttempt(p, run)
+		err := a.masked(a.materialize(ctx, start == 1))
+		if start == maxStarts || !errors.Is(err, warehouse.ErrStartOver) && !errors.Is(err, rest.ErrPositionRefused) {
+			return err
+		}
+		run.Log(assets.Event{Level: assets.Warning, Message: "starting over: " + err.Error()})
+	}
+}
+
+// materialize is the whole path of a row. The three stages overlap, and wait for one another when a queue is full.
+func (a *attempt) materialize(ctx context.Context, mayResume bool) error {
+	err := a.run.Fence.Transact(ctx, func(tx pgx.Tx) error {
+		if err := a.prepare(ctx, tx); err != nil {
+			return err
+		}
+		return a.resume(ctx, tx, mayResume)
+	})
+	if err == nil {
+		err = a.begin()
+	}
+	if err != nil {
+		return err
+	}
+	pages, chunks := newPageQueue(), make(chan *warehouse.Chunk, queuedChunks)
+	unfinished := a.unfinished()
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return a.fetch(ctx, unfinished, pages) })
+	group.Go(recovering(func() error { return a.shred(ctx, pages, chunks) }))
+	group.Go(recovering(func() error { return a.load.Write(ctx, a.run.Fence, chunks) }))
+	return group.Wait()
+}
+
+// recovering fails the run and not the worker when a user's function panics.
+func recovering(work func() error) func() error {
+	return func() (err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			}
+		}()
+		return work()
+	}
+}
+
+// maskedError keeps an error's identity and hides the secrets in its text.
+type maskedError struct {
+	text  string
+	cause error
+}
+
+func (e *maskedError) Error() string { return e.text }
+
+func (e *maskedError) Unwrap() error { return e.cause }
+
+func (a *attempt) masked(err error) error {
+	if err == nil || a.reader == nil {
+		return err
+	}
+	if failed, ok := errors.AsType[*assets.ChecksError](err); ok {
+		for i := range failed.Results {
+			failed.Results[i].Detail = a.reader.Mask(failed.Results[i].Detail)
+		}
+	}
+	return &maskedError{a.reader.Mask(err.Error()), err}
+}

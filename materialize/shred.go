@@ -1,0 +1,142 @@
+package materialize
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"strconv"
+	"time"
+
+	"github.com/millrace-dev/millrace/materialize/columnar"
+	"github.com/millrace-dev/millrace/materialize/cursor"
+	"github.com/millrace-dev/millrace/materialize/jsonpath"
+	"github.com/millrace-dev/millrace/materialize/rawjson"
+	"github.com/millrace-dev/millrace/materialize/warehouse"
+)
+
+const (
+	// chunkBytes is large enough that a COPY's round trip does not count, and small enough to stay in the cache.
+	chunkBytes   = 2 << 20
+	queuedChunks = 2
+	// checkpointEvery bounds the work that a crash loses, and how long a staging transaction stays open.
+	checkpointEvery = time.Second
+)
+
+// shred turns pages into chunks, and ends with the chunk that carries the outcome.
+func (a *attempt) shred(ctx context.Context, queue *pageQueue, chunks chan<- *warehouse.Chunk) error {
+	emit := func(chunk *warehouse.Chunk) error { return send(ctx, chunks, chunk) }
+	// due is nil while everything so far is in a checkpoint.
+	var due <-chan time.Time
+	for {
+		var err error
+		select {
+		case d, more := <-queue.deliveries:
+			if !more {
+				last := a.encoder.Flush(a.checkpoint())
+				last.Outcome = a.outcome()
+				return emit(last)
+			}
+			_, err = a.consume(d, emit)
+			queue.finish(d)
+			if due == nil {
+				due = time.After(checkpointEvery)
+			}
+		case <-due:
+			due, err = nil, emit(a.encoder.Flush(a.checkpoint()))
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// consume takes one page through the steps and the cursor into the encoder, and returns the rows that got there.
+// With no emit, they stay in the encoder.
+func (a *attempt) consume(d delivery, emit func(*warehouse.Chunk) error) ([][]byte, error) {
+	r := d.reading
+	if a.progress.Started.IsZero() {
+		a.progress.Started = a.reader.ServerTime()
+	}
+	rows, satisfied, err := a.pass.Apply(d.rows, r.added)
+	picked := cursor.Filtered{Rows: rows}
+	if err == nil && r.tracker != nil {
+		picked, err = r.tracker.Filter(rows, a.progress.Started)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if d.verdict != nil {
+		d.verdict <- verdictOf(satisfied, picked.Stop)
+	}
+	if d.types != nil {
+		a.encoder.Declare(d.types)
+	}
+	for i, row := range picked.Rows {
+		position := warehouse.Position(r.index, r.rows)
+		r.rows++
+		if a.ChildFields != nil {
+			a.encoder.Feed(a.feedRow(row, position, r.tracker == nil || picked.Passed[i]), position)
+		}
+		if err = a.encoder.Add(row, position); err == nil && emit != nil && a.encoder.Size() >= chunkBytes {
+			err = emit(a.encoder.Flush(nil))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	a.progress.Cut = a.progress.Cut || satisfied
+	a.record(d, len(picked.Rows), d.last || satisfied || picked.Stop)
+	return picked.Rows, nil
+}
+
+func verdictOf(satisfied, stop bool) verdict {
+	switch {
+	case satisfied:
+		return endRun
+	case stop:
+		return endVisit
+	}
+	return readOn
+}
+
+// finishCursor stages the cursor of a visit that has ended.
+func (a *attempt) finishCursor(r *reading) {
+	if r.tracker.Disordered() {
+		a.progress.Notes.Count("the rows did not come in the order that row_order gives, so every page was read", 0)
+	}
+	saved, ok := r.tracker.Finish(a.progress.Started, a.progress.Cut)
+	if !ok {
+		return
+	}
+	value, _ := columnar.Storable(saved.Value)
+	next := warehouse.Cursor{Value: value, Boundary: saved.Boundary, Fingerprint: a.fingerprint}
+	if r.scope == "" && string(value) != "null" {
+		a.progress.CursorAfter = jsonpath.Text(value)
+	}
+	if stored, found := a.cursors[r.scope]; !found || !stored.Equal(next) {
+		a.encoder.SaveCursor(r.scope, next, warehouse.Position(r.index, 0))
+	}
+}
+
+// feedRow picks out what children need. A field that the row lacks is left for the child that needs it to report.
+func (a *attempt) feedRow(row []byte, position int64, passed bool) warehouse.FeedRow {
+	var fields []rawjson.Field
+	for i, path := range a.childPaths {
+		if value, found := path.First(row); found {
+			fields = append(fields, rawjson.Field{Name: []byte(a.childFields[i]), Value: value})
+		}
+	}
+	feed := warehouse.FeedRow{Fields: bytes.ToValidUTF8(rawjson.AppendObject(nil, fields...), []byte("\uFFFD")), Passed: passed}
+	spell := func(hash [16]byte) string { return base64.RawURLEncoding.EncodeToString(hash[:12]) }
+	if a.feedAccumulates() {
+		feed.Version = spell(columnar.HashRow(row, a.target.Volatile...))
+	}
+	if key, found := a.feedKey.Hash(row); found {
+		feed.Identity = spell(key)
+	} else if feed.Identity = feed.Version; feed.Identity == "" {
+		feed.Identity = strconv.FormatInt(position, 10)
+	}
+	return feed
+}
