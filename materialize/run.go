@@ -50,7 +50,7 @@ func (a *attempt) materialize(ctx context.Context, mayResume bool) error {
 	pages, chunks := newPageQueue(), make(chan *warehouse.Chunk, queuedChunks)
 	unfinished := a.unfinished()
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return a.fetch(ctx, unfinished, pages) })
+	group.Go(recovering(func() error { return a.fetch(ctx, unfinished, pages) }))
 	group.Go(recovering(func() error { return a.shred(ctx, pages, chunks) }))
 	group.Go(recovering(func() error { return a.load.Write(ctx, a.run.Fence, chunks) }))
 	return group.Wait()
