@@ -54,7 +54,7 @@ func (s *Shredder) addColumn(t *table, f *field, v value) (created bool, err err
 	if !declared {
 		storage.Type = v.infer()
 	}
-	f.column = t.add(Column{Name: name, Field: f.path, Storage: storage})
+	f.column = t.add(Column{Name: name, Field: f.path, Variant: f.variant, Storage: storage})
 	f.column.declared = declared
 	if f.rule != nil {
 		f.rule.adopt(f.column)
@@ -134,10 +134,8 @@ func (s *Shredder) spill(t *table, f *field, v value) {
 // listTable returns the table for the field's list, or nil if the contract discards its rows.
 func (s *Shredder) listTable(parent *table, f *field) (*table, error) {
 	names, nesting := f.names, parent.item.nesting-1
-	if f.parent == nil && parent.IsRoot() {
-		names = []string{f.name()}
-	} else if f.parent == nil {
-		names, nesting = []string{"list"}, nesting-1
+	if f.parent == nil {
+		names, nesting = []string{f.name()}, f.nesting-1
 	}
 	if !parent.IsRoot() {
 		names = slices.Concat([]string{parent.Suffix}, names)

@@ -151,13 +151,13 @@ func (s *Shredder) readRow(t *table, parent, index int) (err error) {
 	self := len(s.links)
 	s.links = append(s.links, link{table: t, row: t.rows, parent: parent, index: index})
 	t.room, t.discards = rowRoom-s.reservedRoom, false
-	if s.decoder.Next() == jx.Object {
+	switch s.decoder.Next() {
+	case jx.Object:
 		err = s.readObject(t, t.item, self)
-	} else {
-		if t == s.root && t.item.rule == nil {
-			s.claimRule(t.item)
-		}
-		err = s.readValue(t, t.item, self)
+	case jx.Array:
+		err = s.readItem(t, t.innerList, self)
+	default:
+		err = s.readItem(t, t.item, self)
 	}
 	if !t.spilled.isEmpty() {
 		s.changed = s.changed || t.byName[Overflow] == nil
@@ -174,6 +174,14 @@ func (s *Shredder) readRow(t *table, parent, index int) (err error) {
 	}
 	t.rows++
 	return err
+}
+
+// readItem reads a row that is not an object.
+func (s *Shredder) readItem(t *table, f *field, self int) error {
+	if t == s.root && f.rule == nil {
+		s.claimRule(f)
+	}
+	return s.readValue(t, f, self)
 }
 
 // takeBack removes the rows from the given link on.
@@ -221,7 +229,7 @@ func (s *Shredder) readValue(t *table, f *field, self int) (err error) {
 		v.text = s.text
 	case v.kind == jx.Null:
 		return s.decoder.Skip()
-	case !v.isContainer() || f.keepsJSON(t):
+	case !v.isContainer() || f.keepsJSON():
 		v.text, err = s.decoder.Raw()
 	case v.kind == jx.Object:
 		return s.readObject(t, f, self)
@@ -235,14 +243,7 @@ func (s *Shredder) readValue(t *table, f *field, self int) (err error) {
 }
 
 // keepsJSON reports whether an object or list here stays whole, in one column.
-func (f *field) keepsJSON(t *table) bool {
-	nesting := f.nesting
-	if f.parent == nil && !t.IsRoot() {
-		// As in dlt, a list inside a list uses up a level of its own.
-		nesting--
-	}
-	return nesting <= 0 || f.column != nil && f.column.Type == JSON
-}
+func (f *field) keepsJSON() bool { return f.nesting <= 0 || f.column != nil && f.column.Type == JSON }
 
 func (s *Shredder) readList(t *table, f *field, self int) error {
 	items, err := s.decoder.ArrIter()

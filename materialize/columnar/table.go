@@ -16,10 +16,10 @@ type table struct {
 	builders []*builder
 	byName   map[string]*builder
 	byField  map[fieldVariant]*builder
-	// item is the field of the row itself.
-	item         *field
-	cachedFields int
-	overflowed   map[string]bool
+	// item is the field of the row itself. In a nested table, innerList is that of a row that is a list.
+	item, innerList *field
+	cachedFields    int
+	overflowed      map[string]bool
 
 	id, parentID, rootID, listIndex, position *builder
 
@@ -41,6 +41,8 @@ type field struct {
 	key    string
 	parent *field
 	path   string
+	// variant sets an inner list's column apart from that of the scalars beside it.
+	variant Type
 	// names are the normalized keys that lead here.
 	names []string
 	// nesting is how many more levels may be flattened or made tables.
@@ -68,7 +70,12 @@ func newTable(stored *Table, index, nesting int) *table {
 	for _, path := range stored.Overflowed {
 		t.overflowed[path] = true
 	}
-	t.item.column = t.byField[fieldVariant{path: RootPath}]
+	t.item.column, t.innerList = t.byField[fieldVariant{path: RootPath}], t.item
+	if !t.IsRoot() {
+		// As in dlt, a list inside a list is called "list" and uses up a level of its own.
+		t.innerList = &field{path: RootPath, variant: JSON, names: []string{"list"}, nesting: nesting - 1}
+		t.innerList.column = t.byField[fieldVariant{RootPath, JSON}]
+	}
 	return t
 }
 
@@ -132,7 +139,7 @@ func (t *table) child(parent *field, key []byte) (f *field, isNew bool) {
 
 // name is the field's column name, before collisions are settled.
 func (f *field) name() string {
-	if f.parent == nil {
+	if f.names == nil {
 		return "value"
 	}
 	return JoinNames(f.names...)

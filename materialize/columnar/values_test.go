@@ -105,7 +105,7 @@ func TestHashRow(t *testing.T) {
 		seen[hash(row)] = row
 	}
 	// Stored scd2 rows and cursor boundaries hold these hashes.
-	if got := hash(`{"a":[1,"x",true,null]}`); hex.EncodeToString(got[:]) != "PINNED" {
+	if got := hash(`{"a":[1,"x",true,null]}`); hex.EncodeToString(got[:]) != "ce70c8b65384c513dc18ac0cc1869979" {
 		t.Errorf("the hash has changed to %x", got)
 	}
 }
