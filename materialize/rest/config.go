@@ -91,8 +91,8 @@ const (
 	APIKey            = "api_key"
 	HTTPBasic         = "http_basic"
 	ClientCredentials = "oauth2_client_credentials"
-	OAuth2            = "oauth2"                    // short for ClientCredentials
-	RefreshToken      = "oauth2_refresh_token"     
+	OAuth2            = "oauth2" // short for ClientCredentials
+	RefreshToken      = "oauth2_refresh_token"
 	// NoAuth turns the client's auth off for one endpoint. YAML may say auth: null.
 	NoAuth = "none"
 )
