@@ -1,6 +1,7 @@
 package expression_test
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"math/big"
@@ -201,4 +202,20 @@ func TestConditions(t *testing.T) {
 	if _, err := expression.CompileCondition(`has_more == false`); err == nil || !strings.Contains(err.Error(), "body.has_more") {
 		t.Errorf("a bare field gave %v", err)
 	}
+}
+
+// FuzzExpression checks that any source gives JSON or a plain error.
+func FuzzExpression(f *testing.F) {
+	for _, source := range []string{
+		`0 < qty < 9 ? user?.age ?: 1 : -wei % 7`, `let x = items | map(.n) | sum(); x ** 2`, `date(date)?.Year() in 1..3`,
+		`{a: tags[1:], b: reduce(tags, #acc + #, "")}`, `sum(items, .n) / 1e30 + 123456789012345678901`,
+	} {
+		f.Add(source)
+	}
+	f.Fuzz(func(t *testing.T, source string) {
+		got, err := evaluate(source, row)
+		if err == nil && !json.Valid([]byte(got)) || err != nil && strings.Contains(err.Error(), "goroutine ") {
+			t.Errorf("%s gave %s, %v", source, got, err)
+		}
+	})
 }

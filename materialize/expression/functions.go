@@ -42,13 +42,13 @@ func newConfig() *conf.Config {
 }
 
 var operators = map[string]func(a, b any) (any, error){
-	"==": func(a, b any) (any, error) { return equal(a, b), nil },
-	"!=": func(a, b any) (any, error) { return !equal(a, b), nil },
+	"==": test(equal),
+	"!=": test(func(a, b any) bool { return !equal(a, b) }),
 	"<":  ordering(-1),
 	"<=": ordering(-1, 0),
 	">":  ordering(1),
 	">=": ordering(1, 0),
-	"in": within,
+	"in": test(within),
 	"+":  addition.apply,
 	"-":  subtraction.apply,
 	"*":  multiplication.apply,
@@ -56,6 +56,10 @@ var operators = map[string]func(a, b any) (any, error){
 	"%":  remainder.apply,
 	"**": power,
 	"^":  power,
+}
+
+func test(holds func(a, b any) bool) func(a, b any) (any, error) {
+	return func(a, b any) (any, error) { return holds(a, b), nil }
 }
 
 // conversions stand in for expr's functions of the same names when they have one argument.
@@ -210,15 +214,15 @@ func readLike(value, other any) any {
 	return read
 }
 
-func within(needle, haystack any) (any, error) {
+func within(needle, haystack any) bool {
 	switch haystack := haystack.(type) {
 	case []any:
-		return slices.ContainsFunc(haystack, func(item any) bool { return equal(needle, item) }), nil
+		return slices.ContainsFunc(haystack, func(item any) bool { return equal(needle, item) })
 	case string:
 		text, ok := needle.(string)
-		return ok && strings.Contains(haystack, text), nil
+		return ok && strings.Contains(haystack, text)
 	default:
-		return needle != nil && runtime.In(needle, haystack), nil
+		return needle != nil && runtime.In(needle, haystack)
 	}
 }
 

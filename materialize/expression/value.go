@@ -165,7 +165,7 @@ func toTime(value any) (any, error) {
 
 // fromJSON differs from expr's in keeping every digit.
 func fromJSON(value any) (any, error) {
-	text := []byte(fmt.Sprint(value))
+	text := fmt.Append(nil, value)
 	if !jx.Valid(text) {
 		return nil, errors.New("fromJSON was given text that is not JSON")
 	}
