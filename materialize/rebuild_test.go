@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/big"
 	"math/rand/v2"
 	"strconv"
@@ -134,6 +135,13 @@ func sameScalar(sent, stored any) bool {
 func (d *database) wantLeaves(root string, want leaves) {
 	d.t.Helper()
 	got := d.rebuild(root)
+	for path, stored := range maps.Clone(got) {
+		// A text column takes an object or a list that stays whole as its JSON.
+		if text, _ := stored.(string); strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[") {
+			delete(got, path)
+			got.add(path, decode(d.t, []byte(text)))
+		}
+	}
 	for path, sent := range want {
 		if stored, found := got[path]; !found || !sameScalar(sent, stored) {
 			d.t.Fatalf("%s: %s was sent as %#v and stored as %#v", root, path, sent, stored)
