@@ -3,12 +3,14 @@ package web
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/cmd/postgres/pgtest"
 	"github.com/millrace-dev/millrace/queue"
 )
 
@@ -143,11 +145,22 @@ func TestPauseAndResume(t *testing.T) {
 	}
 }
 
-func TestHealthFailsWithoutRedis(t *testing.T) {
+func TestFailuresOfTheLedgerAreReported(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, Tokens{})
-	s.check(s.queue.Close())
-	if got := s.send("GET /healthz", ""); got.StatusCode != http.StatusServiceUnavailable {
-		t.Errorf("got %d %s", got.StatusCode, got.text)
+	pool := pgtest.Pool(t, nil)
+	pool.Close()
+	graph, _ := assets.NewGraph(nil)
+	ledger, err := queue.Open(queue.Config{Pool: pool, Catalog: queue.Fixed(graph)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	handler := New(Config{Queue: ledger})
+	for path, want := range map[string]int{"/healthz": 503, "/api/assets": 500, "/assets": 500, "/": 500} {
+		got := httptest.NewRecorder()
+		handler.ServeHTTP(got, httptest.NewRequest(http.MethodGet, "http://localhost"+path, nil))
+		// Anyone may ask for health, so it alone keeps the cause to itself.
+		if got.Code != want || strings.Contains(got.Body.String(), "closed pool") == (path == "/healthz") {
+			t.Errorf("%s: got %d %.200s", path, got.Code, got.Body)
+		}
 	}
 }

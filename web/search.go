@@ -66,9 +66,6 @@ func (s *search) applySelect(inSearchBox bool) (selection string, err error) {
 	if fault, ok := errors.AsType[*assets.SelectionError](err); !ok || !fault.NoMatch {
 		return s.Select, err
 	}
-	if s.Select == "" {
-		return "", nil
-	}
 	if inSearchBox && plainWord.MatchString(s.Select) {
 		selection = `key:"*` + strings.ToLower(s.Select) + `*"`
 		if s.selected, _ = s.snapshot.Select(selection); len(s.selected) > 0 {

@@ -101,29 +101,53 @@ func (d *Diagram) place(node *Node) {
 
 func (e *Edge) skipsColumns() bool { return e.backward || e.To.column > e.From.column+1 }
 
+// route draws the forest's edges as elbows, so that those of one parent share a
+// trunk, and the others as curves, so that they cannot be taken for part of one.
 func (e *Edge) route() {
-	x, y := e.From.X+NodeWidth, e.From.Y+NodeHeight/2
-	e.Path = fmt.Sprintf("M%d %d", x, y)
-	curve := func(toX, toY, leave, arrive int) {
-		e.Path += fmt.Sprintf("C%d %d %d %d %d %d", x+leave, y, toX-arrive, toY, toX, toY)
-		x, y = toX, toY
-	}
-	line := func(toX int) {
-		e.Path += fmt.Sprintf("H%d", toX)
-		x = toX
-	}
-	const bend = columnGap / 2
+	pen := pen{x: e.From.X + NodeWidth, y: e.From.Y + NodeHeight/2}
+	pen.draw("M%d %d", pen.x, pen.y)
 	endX, endY := e.To.X, e.To.Y+NodeHeight/2
 	switch {
 	case e.backward:
-		curve(x, e.From.lane, margin, -margin)
-		line(endX)
-		curve(endX, endY, -margin, margin)
+		pen.curve(pen.x, e.From.lane, margin, -margin)
+		pen.line(endX)
+		pen.curve(endX, endY, -margin, margin)
 	case e.skipsColumns():
-		curve(x+columnGap, e.From.lane, bend, bend)
-		line(endX - columnGap)
-		fallthrough
+		pen.elbow(e.From.lane)
+		pen.line(endX - columnGap)
+		pen.curve(endX, endY, columnGap/2, columnGap/2)
+	case e.To.anchor == e.From:
+		pen.elbow(endY)
 	default:
-		curve(endX, endY, bend, bend)
+		pen.curve(endX, endY, columnGap/2, columnGap/2)
 	}
+	e.Path = pen.path
+}
+
+// pen writes SVG path data, and knows where it has got to.
+type pen struct {
+	path string
+	x, y int
+}
+
+func (p *pen) draw(format string, args ...any) { p.path += fmt.Sprintf(format, args...) }
+
+func (p *pen) line(x int) {
+	p.draw("H%d", x)
+	p.x = x
+}
+
+// curve leaves and arrives level, heading right for a positive pull.
+func (p *pen) curve(x, y, leave, arrive int) {
+	p.draw("C%d %d %d %d %d %d", p.x+leave, p.y, x-arrive, y, x, y)
+	p.x, p.y = x, y
+}
+
+// elbow crosses the gap between two columns, rising or falling to y on the way.
+func (p *pen) elbow(y int) {
+	const corner = 12
+	trunk, turn := p.x+columnGap*3/8, max(-corner, min(corner, (y-p.y)/2))
+	p.draw("H%dq%d 0 %d %dV%dq0 %d %d %d", trunk-corner, corner, corner, turn, y-turn, turn, corner, turn)
+	p.y = y
+	p.line(p.x + columnGap)
 }

@@ -14,20 +14,22 @@ function setZoom(box, zoom, around = { x: box.clientWidth / 2, y: box.clientHeig
   const left = (box.scrollLeft + around.x) * ratio - around.x;
   const top = (box.scrollTop + around.y) * ratio - around.y;
   zooms.set(box, next);
-  svg.style.width = `${svg.viewBox.baseVal.width * next}px`;
+  svg.style.width = `${size(box).width * next}px`;
   box.scrollTo(left, top);
 }
 
-function fittingZoom(box) {
-  const { width, height } = box.querySelector("svg").viewBox.baseVal;
-  return Math.min(1, (box.clientWidth - 1) / width, (box.clientHeight - 1) / height);
-}
+const size = (box) => box.querySelector("svg").viewBox.baseVal;
+const widthZoom = (box) => Math.min(1, (box.clientWidth - 1) / size(box).width);
+const fittingZoom = (box) => Math.min(widthZoom(box), (box.clientHeight - 1) / size(box).height);
+
+// The whole diagram if it can be read so; otherwise its top, as wide as fits.
+const firstZoom = (box) => (fittingZoom(box) >= limits.readable ? fittingZoom(box) : Math.max(limits.readable, widthZoom(box)));
 
 afterUpdate(() => {
   const box = viewport();
   if (!box) return;
   if (zooms.has(box)) return setZoom(box, zooms.get(box));
-  setZoom(box, Math.max(limits.readable, fittingZoom(box)), { x: 0, y: 0 });
+  setZoom(box, firstZoom(box), { x: 0, y: 0 });
   const focus = box.querySelector(".focus")?.getBoundingClientRect();
   const frame = box.getBoundingClientRect();
   if (focus) box.scrollBy(focus.x - frame.x - (frame.width - focus.width) / 2, focus.y - frame.y - (frame.height - focus.height) / 2);
