@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 
@@ -35,6 +36,11 @@ type attempt struct {
 	visits []visit
 
 	reader reader
+	// logged has the source's warnings, which come from any goroutine.
+	logged struct {
+		sync.Mutex
+		warnings []string
+	}
 	// The rest belongs to the shredding stage.
 	pass     *steps.Pass
 	encoder  *warehouse.Encoder
@@ -137,7 +143,9 @@ func (a *attempt) begin() (err error) {
 	if memory := a.load.Memory; memory.SelectorFor == a.Source.fingerprint() {
 		selector = memory.Selector
 	}
-	if a.reader, err = a.Source.open(a.run, a.Secrets, cmp.Or(selector, a.progress.Selector)); err != nil {
+	run := *a.run
+	run.Log = a.log
+	if a.reader, err = a.Source.open(&run, a.Secrets, cmp.Or(selector, a.progress.Selector)); err != nil {
 		return err
 	}
 	a.pass, a.feedKey = a.chain.Start(), columnar.NewKeyReader(a.Load.PrimaryKeyNames())
@@ -150,6 +158,16 @@ func (a *attempt) begin() (err error) {
 	a.run.Meter.Rows.Store(a.progress.Rows)
 	a.encoder, err = a.load.NewEncoder(a.progress.Notes)
 	return err
+}
+
+// log passes on the source's events, and keeps its warnings for the summary.
+func (a *attempt) log(event assets.Event) {
+	if event.Level == assets.Warning {
+		a.logged.Lock()
+		a.logged.warnings = append(a.logged.warnings, event.Message)
+		a.logged.Unlock()
+	}
+	a.run.Log(event)
 }
 
 // feedAccumulates reports whether later runs will read only what is new, so that children must keep track.
@@ -194,7 +212,9 @@ func (a *attempt) outcome() *warehouse.Outcome {
 }
 
 func (a *attempt) warnings() []string {
-	warnings := append(a.progress.Notes.Warnings(), a.pass.Warnings()...)
+	a.logged.Lock()
+	defer a.logged.Unlock()
+	warnings := slices.Concat(a.logged.warnings, a.progress.Notes.Warnings(), a.pass.Warnings())
 	if ignored := a.run.Meter.Ignored.Load(); ignored > 0 {
 		warnings = append(warnings, fmt.Sprintf("%d responses were ignored, as response_actions says", ignored))
 	}

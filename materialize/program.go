@@ -122,7 +122,7 @@ func (j *Job) fanOutNames() []string {
 func (p *program) targetOf(run *assets.Run) warehouse.Target {
 	target := warehouse.Target{
 		Spec: p.Load, Key: p.Key, FullRefresh: run.FullRefresh, Partial: p.rule != nil,
-		FanOutValues: len(p.FanOut), Volatile: p.chain.Volatile(),
+		ManyVisits: p.Parent != nil || len(p.FanOut) > 1, FanOutValues: len(p.FanOut), Volatile: p.chain.Volatile(),
 	}
 	for _, name := range p.fanOutNames() {
 		target.FanOutFields = append(target.FanOutFields, "_"+name)

@@ -38,7 +38,7 @@ type progress struct {
 	Notes       columnar.Notes `json:"notes"`
 }
 
-// visitState is zero for a visit that has had no page.
+// visitState has no Position for a visit that must be read from its start.
 type visitState struct {
 	Position []byte          `json:"position,omitempty"`
 	Rows     int64           `json:"rows,omitempty"`
@@ -83,10 +83,10 @@ func (a *attempt) checkpoint() json.RawMessage {
 	p := &a.progress
 	for index, r := range p.readings {
 		state := visitState{Position: r.latest.position(), Rows: r.rows}
-		if state.Position == nil {
+		if state.Position == nil && (!a.target.ManyVisits || a.chain.CountsRows()) {
 			return json.RawMessage(warehouse.NoResume)
 		}
-		if r.tracker != nil {
+		if state.Position != nil && r.tracker != nil {
 			state.Cursor = r.tracker.State()
 		}
 		p.Open[index] = state
@@ -113,8 +113,18 @@ func (a *attempt) resume(ctx context.Context, tx pgx.Tx, allowed bool) error {
 	if err := json.Unmarshal(checkpoint, &a.progress); err != nil {
 		return err
 	}
+	var again []int
+	for index, state := range a.progress.Open {
+		if state.Position == nil && state.Rows > 0 {
+			again, a.progress.Open[index] = append(again, index), visitState{}
+			a.progress.Rows -= state.Rows
+		}
+	}
 	a.run.Log(assets.Event{Level: assets.Info, Message: fmt.Sprintf("resuming after %d pages and %d rows", a.progress.Pages, a.progress.Rows)})
-	return nil
+	if again == nil {
+		return nil
+	}
+	return a.load.Unstage(ctx, tx, again)
 }
 
 // unfinished lists the visits that are left, as of now.

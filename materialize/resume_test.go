@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -117,6 +118,28 @@ func TestAnInterruptedRun(t *testing.T) {
 			}
 			d.wantNoStage()
 		})
+	}
+}
+
+func TestAVisitWithNoPositionIsReadAgainAndTheOthersAreNot(t *testing.T) {
+	d, job := newDatabase(t), newJob("items", warehouse.Spec{})
+	job.FanOut = []map[string]json.RawMessage{{"n": []byte("1")}, {"n": []byte("2")}}
+	job.ChildFields = []string{"id"}
+	var calls atomic.Int64
+	job.Source = materialize.Func(func(ctx context.Context, request materialize.Request) iter.Seq2[materialize.Data, error] {
+		n, first := string(request.Values["n"]), calls.Add(1) <= 2
+		return func(yield func(materialize.Data, error) bool) {
+			if yield(materialize.JSON([]byte(`{"id": `+n+`, "tags": [1]}`)), nil) && n == "1" && first {
+				<-ctx.Done()
+			}
+		}
+	})
+	if err := job.Materialize(t.Context(), d.interrupt(job, 2)); err != nil {
+		t.Fatal(err)
+	}
+	d.want(`select count(*), sum(id), (select count(*) from items__tags), (select count(*) from millrace.feed_rows) from items`, "2|3|2|2")
+	if calls.Load() != 3 {
+		t.Errorf("the function was called %d times, want 3", calls.Load())
 	}
 }
 

@@ -82,7 +82,7 @@ const (
 	oldNote    = "old"
 )
 
-var noteColumns = []string{"kind", "identity", "value", "detail", "position"}
+var noteColumns = []string{"kind", "identity", "value", "detail", columnar.Position}
 
 func (e *Encoder) addNote(kind, identity, value, detail string, position int64) {
 	data := binary.BigEndian.AppendUint16(e.notes.data, uint16(len(noteColumns)))

@@ -138,8 +138,8 @@ func (p *publication) writeFeed(ctx context.Context, feed *Feed, partial bool) (
 	for _, kind := range []string{oldNote, passedNote} {
 		statements = append(statements, fmt.Sprintf(`
 			insert into millrace.feed_rows as t
-			select %[1]s, %[2]s, identity, detail, position, %[3]d, %[3]d, value
-			from (select distinct on (identity) * from %[4]s order by identity, position desc) s where kind = '%[5]s'
+			select %[1]s, %[2]s, identity, detail, _millrace_position, %[3]d, %[3]d, value
+			from (select distinct on (identity) * from %[4]s order by identity, _millrace_position desc) s where kind = '%[5]s'
 			on conflict (asset, partition, identity) do update set
 				version = excluded.version, position = excluded.position, fields = excluded.fields, passed = %[3]d,
 				changed = case when t.version = excluded.version then t.changed else %[3]d end

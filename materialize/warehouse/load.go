@@ -3,6 +3,7 @@ package warehouse
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -74,6 +75,18 @@ func (l *Load) Resume(ctx context.Context, tx pgx.Tx, run *assets.Run, hash stri
 		}
 	}
 	return nil, execAll(ctx, tx, left.drop(l.target.Key, l.target.Partition)...)
+}
+
+// Unstage removes the rows of visits that a resumed run must read again from their start.
+func (l *Load) Unstage(ctx context.Context, tx pgx.Tx, visits []int) error {
+	for index := range l.stage.Rows {
+		tag, err := tx.Exec(ctx, fmt.Sprintf("delete from %s where %s >> %d = any($1)", l.stage.table(index), quote(columnar.Position), visitShift), visits)
+		if err != nil {
+			return err
+		}
+		l.stage.Rows[index] -= tag.RowsAffected()
+	}
+	return l.stage.save(ctx, tx, l.target, &Chunk{Checkpoint: l.stage.Checkpoint})
 }
 
 // NewEncoder returns the load's one encoder, which counts into notes.

@@ -80,7 +80,7 @@ func (p *publication) remember(ctx context.Context, outcome *Outcome) error {
 	if p.stage.has(notesTable) {
 		statements = append(statements, fmt.Sprintf(`
 			insert into millrace.cursors
-			select distinct on (identity) %s, identity, value, detail, %s from %s where kind = '%s' order by identity, position desc
+			select distinct on (identity) %s, identity, value, detail, %s from %s where kind = '%s' order by identity, _millrace_position desc
 			on conflict (asset, partition, scope) do update set value = excluded.value, boundary = excluded.boundary, fingerprint = excluded.fingerprint`,
 			owner, literal(outcome.Fingerprint), p.stage.table(notesTable), cursorNote))
 	}

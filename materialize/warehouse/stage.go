@@ -104,7 +104,7 @@ func (s *stage) create(index int) []string {
 	if s.Persistence == temporary {
 		kind = temporary
 	}
-	return []string{fmt.Sprintf(`create %s %s (kind text, identity text collate "C", value text, detail text, position bigint)`, kind, s.table(index))}
+	return []string{fmt.Sprintf(`create %s %s (kind text, identity text collate "C", value text, detail text, %s bigint)`, kind, s.table(index), columnar.Position)}
 }
 
 // evolve returns the statements that bring the tables made so far in line with a newer schema.

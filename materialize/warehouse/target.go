@@ -23,6 +23,8 @@ type Target struct {
 	FullRefresh bool
 	// Partial is set if the asset has a cursor, so that a run may leave rows out because they are old.
 	Partial bool
+	// ManyVisits is set if the source may be read more than once.
+	ManyVisits bool
 	// FanOutFields are the fields that tell fan_out values apart, and FanOutValues how many there are.
 	FanOutFields []string
 	FanOutValues int
@@ -123,7 +125,7 @@ func (s *Spec) validityColumns() (from, to string) {
 func (t *Target) shredOptions(batch loadIdentity) columnar.Options {
 	options := columnar.Options{
 		Hints: t.hints(), Contract: t.Contract, MaxNesting: defaultMaxNesting, MaxTables: cmp.Or(t.MaxTables, defaultMaxTables),
-		Replaces: t.Replaces() && t.Partition == "", Seed: batch.Name, Volatile: t.Volatile, Positions: t.Merges(),
+		Replaces: t.Replaces() && t.Partition == "", Seed: batch.Name, Volatile: t.Volatile, Positions: t.Merges() || t.ManyVisits,
 		Constants: []columnar.Constant{{Name: columnar.LoadID, Type: columnar.Text, Value: batch.loadID()}},
 	}
 	if t.MaxNesting != nil {
