@@ -1,0 +1,121 @@
+package factory
+
+import (
+	"reflect"
+
+	"github.com/millrace-dev/millrace/factory/grammar"
+	"github.com/millrace-dev/millrace/materialize/cursor"
+	"github.com/millrace-dev/millrace/materialize/rest"
+)
+
+const sessionReason = "use retries, timeout and headers, or HTTPClient in the Go API"
+
+var objectForm = grammar.Form{Schema: fixed(grammar.Schema{"type": "object"})}
+
+var clientKeys = grammar.Type{
+	Name: "client",
+	Keys: keys{
+		"base_url":           {Doc: "The URL that paths are joined to, by one slash.", Variables: grammar.Verbatim},
+		"headers":            {Doc: "Headers of every request.", Variables: grammar.Verbatim},
+		"params":             {Doc: "Query parameters of every request. Next links do not get them.", Form: &objectForm, Variables: grammar.Verbatim},
+		"auth":               {Doc: "How requests prove who makes them.", Variables: grammar.Verbatim},
+		"paginator":          {Doc: "How one page leads to the next. It is detected by default.", Variables: grammar.Late},
+		"rate_limit":         {Doc: "Requests per time, such as 10/s or 5000/h: one budget per host, across all workers.", Variables: grammar.Late, Unhashed: true},
+		"retries":            {Doc: "How often a failed request is made again. The default is 5.", Variables: grammar.Late, Unhashed: true},
+		"timeout":            {Doc: "How long the server may stay silent. The default is 60s.", Form: &secondsForm, Variables: grammar.Late, Unhashed: true},
+		"max_response_bytes": {Doc: "The limit on one response, after decompression. The default is 512MiB.", Form: &bytesForm, Variables: grammar.Late, Unhashed: true},
+		"max_json_depth":     {Doc: "The limit on how deeply a response nests. The default is 200.", Variables: grammar.Late, Unhashed: true},
+	},
+	Refused: map[string]string{"session": sessionReason},
+}
+
+var endpointKeys = grammar.Type{
+	Name: "endpoint",
+	Form: endpointForm,
+	Keys: keys{
+		"path":             {Doc: "The path below base_url, or a whole URL. The default is the resource's name."},
+		"method":           {Doc: "The HTTP method, in any case. The default is GET.", Choices: methods, Form: &methodForm},
+		"params":           {Doc: "Query parameters. A null is left out, and a list repeats its key.", Form: &objectForm},
+		"headers":          {Doc: "Headers, laid over the client's."},
+		"json":             {Doc: "The request's body, sent as JSON."},
+		"data":             {Doc: "The request's body: a map is sent as a form, and text as it is."},
+		"data_selector":    {Doc: "The JSONPath of the rows in a reply; $ is the reply itself. It is detected by default.", Variables: grammar.Late},
+		"error_path":       {Doc: "A JSONPath at which anything but null, false or empty fails the run.", Variables: grammar.Late},
+		"paginator":        {Doc: "Takes the place of the client's paginator.", Variables: grammar.Late},
+		"auth":             {Doc: "Takes the place of the client's auth; null turns it off.", Null: new(rest.NoAuth)},
+		"response_actions": {Doc: "What to do with certain responses. The first that matches applies.", Variables: grammar.Late},
+		"incremental":      {Doc: "Loads only what is new since the last run.", Type: reflect.TypeFor[cursor.Config]()},
+	},
+}
+
+var resolveKeys = grammar.Type{Name: "a parameter of type resolve"}
+
+var authTypes = names(rest.Bearer, rest.APIKey, rest.HTTPBasic, rest.OAuth2, rest.ClientCredentials, rest.RefreshToken, rest.NoAuth)
+
+var authKeys = grammar.Type{
+	Name: "auth",
+	Form: grammar.Shorthand(grammar.OneOf(authTypes), "type"),
+	Keys: keys{
+		"type":                      {Doc: "The kind of auth. The default is bearer.", Choices: authTypes, Private: true},
+		"token":                     {Doc: "bearer: the token, usually \"${NAME}\"."},
+		"api_key":                   {Doc: "api_key: the key, usually \"${NAME}\"."},
+		"name":                      {Doc: "api_key: the header, parameter or cookie that carries it. The default is Authorization."},
+		"location":                  {Doc: "api_key: where it is sent. The default is header.", Choices: names("header", "query", "param", "cookie")},
+		"username":                  {Doc: "http_basic: the user's name."},
+		"password":                  {Doc: "http_basic: the password, usually \"${NAME}\"."},
+		"token_url":                 {Doc: "OAuth: where tokens are issued."},
+		"access_token_url":          {Doc: "OAuth: dlt's name for token_url."},
+		"client_id":                 {Doc: "OAuth: the client's ID."},
+		"client_secret":             {Doc: "OAuth: the client's secret, usually \"${NAME}\"."},
+		"refresh_token":             {Doc: "oauth2_refresh_token: the first refresh token. Later ones are stored, encrypted."},
+		"scopes":                    {Doc: "OAuth: the scopes to ask for."},
+		"access_token_request_data": {Doc: "OAuth: more fields for the token request's form."},
+		"default_token_expiration":  {Doc: "OAuth: the life, in seconds, of a token that states none. The default is 3600."},
+		"access_token":              {Doc: "OAuth: accepted from dlt, and replaced at once."},
+	},
+	Refused: map[string]string{"session": sessionReason},
+}
+
+var paginatorTypes = names(rest.Auto, rest.SinglePage, rest.JSONLink, rest.HeaderLink, rest.HeaderCursor,
+	rest.Cursor, rest.Offset, rest.PageNumber, rest.JSONResponse)
+
+var paginatorKeys = grammar.Type{
+	Name: "paginator",
+	Form: grammar.Shorthand(grammar.OneOf(paginatorTypes), "type"),
+	Keys: keys{
+		"type":                  {Doc: "The kind of paging.", Choices: paginatorTypes},
+		"next_url_path":         {Doc: "json_link: the JSONPath of the next page's URL. The default is next."},
+		"links_next_key":        {Doc: "header_link: the rel of the next page in the Link header. The default is next."},
+		"cursor_key":            {Doc: "header_cursor: the header that holds the cursor. The default is next."},
+		"cursor_path":           {Doc: "cursor: the JSONPath of the next cursor. The default is cursors.next."},
+		"cursor_param":          {Doc: "cursor, header_cursor: the parameter that sends it. The default is cursor."},
+		"cursor_body_path":      {Doc: "cursor: the dotted path in the JSON body that sends it, in place of cursor_param."},
+		"limit":                 {Doc: "offset: how many rows to ask for in each page."},
+		"limit_param":           {Doc: "offset: the parameter that sends the limit. The default is limit."},
+		"limit_body_path":       {Doc: "offset: the dotted path in the JSON body that sends the limit."},
+		"offset":                {Doc: "offset: the first offset. The default is 0."},
+		"offset_param":          {Doc: "offset: the parameter that sends the offset. The default is offset."},
+		"offset_body_path":      {Doc: "offset: the dotted path in the JSON body that sends the offset."},
+		"maximum_offset":        {Doc: "offset: the first offset not to read."},
+		"base_page":             {Doc: "page_number: the number of the API's first page. It is found out by default."},
+		"page":                  {Doc: "page_number: the page to start at. The default is base_page."},
+		"page_param":            {Doc: "page_number: the parameter that sends the number. The default is page."},
+		"page_body_path":        {Doc: "page_number: the dotted path in the JSON body that sends the number."},
+		"maximum_page":          {Doc: "page_number: the first page not to read."},
+		"total_path":            {Doc: "The JSONPath of the count of rows (offset) or pages (page_number). The default is total; null is none.", Null: new("")},
+		"has_more_path":         {Doc: "The JSONPath of a flag that says whether more pages follow."},
+		"stop_after_empty_page": {Doc: "Whether an empty page is the last. The default is true for offset and page_number, and false for cursor."},
+		"stop_when":             {Doc: "An expression over status, headers and body that ends paging after that page."},
+	},
+}
+
+var actionKeys = grammar.Type{
+	Name: "response action",
+	Keys: keys{
+		"status_code": {Doc: "The HTTP status to match."},
+		"content":     {Doc: "Text that the body must hold."},
+		"when":        {Doc: "An expression over status, headers and body that must be true."},
+		"action":      {Doc: "What to do with a response that meets all the conditions.", Required: true, Choices: names(rest.Ignore, rest.Retry, rest.Fail)},
+		"retry_after": {Doc: "retry: how many seconds to wait."},
+	},
+}

@@ -1,0 +1,74 @@
+package factory
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/materialize/rest"
+)
+
+var (
+	cursorNames    = []string{"incremental.start_value", "incremental.last_value", "incremental.initial_value", "incremental.end_value", "last_value"}
+	partitionNames = []string{partitionStart, partitionEnd, partitionLast}
+	namespaces     = []string{"resources", "incremental", "partition"}
+)
+
+func (d *definition) faultAt(placeholder rest.Placeholder, format string, args ...any) {
+	d.fault(slices.Concat(at("endpoint"), placeholder.Path), format, args...)
+}
+
+// checkPlaceholders refuses the names that nothing would fill, and values that no request would send.
+func (d *definition) checkPlaceholders() {
+	var fanOutNames []string
+	if len(d.FanOut) > 0 {
+		fanOutNames = slices.Sorted(maps.Keys(d.FanOut[0]))
+	}
+	for _, placeholder := range d.placeholders {
+		if !slices.Contains(fanOutNames, placeholder.Name) && !strings.HasPrefix(placeholder.Name, parentNamespace) {
+			d.checkPlaceholder(placeholder, fanOutNames)
+		}
+	}
+	if len(fanOutNames) > 0 && d.Func == nil && !d.sends(fanOutNames) && len(d.decoded.Problems) == 0 {
+		d.problem(d.node.Locate("fan_out"), "no request holds {%s}, so fan_out would fetch the same rows for each value; "+
+			"put it in the endpoint's path, params, headers or body", fanOutNames[0])
+	}
+}
+
+// sends reports whether the request holds any of the placeholders.
+func (d *definition) sends(names []string) bool {
+	return slices.ContainsFunc(d.placeholders, func(p rest.Placeholder) bool { return slices.Contains(names, p.Name) })
+}
+
+func (d *definition) checkPlaceholder(placeholder rest.Placeholder, fanOutNames []string) {
+	name := placeholder.Name
+	namespace, field, isDotted := strings.Cut(name, ".")
+	switch {
+	case slices.Contains(cursorNames, name):
+		if d.Incremental == nil {
+			d.faultAt(placeholder, "{%s} needs a cursor; add incremental, with a cursor_path, to the endpoint", name)
+		}
+	case slices.Contains(partitionNames, name):
+		if d.Partitions == nil {
+			d.faultAt(placeholder, "{%s} needs partitions; add them, as in partitions: {every: day, start: 2024-01-01}", name)
+		}
+	case isDotted && namespace == "incremental":
+		d.refuseName(placeholder, cursorNames)
+	case isDotted && namespace == "partition":
+		d.refuseName(placeholder, partitionNames)
+	default:
+		// Elsewhere than in a path, braces may be the API's own, as in GraphQL.
+		if meant, near := assets.Nearest(namespace, namespaces); near && isDotted {
+			d.faultAt(placeholder, "unknown placeholder {%s}; did you mean {%s.%s}? To send it as it is, double the braces", name, meant, field)
+		} else if placeholder.Path[0] == "path" {
+			d.faultAt(placeholder, "the path holds {%s}, which nothing fills%s", name, cmp.Or(assets.DidYouMean(name, fanOutNames),
+				"; give it a value in params, for_each or fan_out, or take it from a parent, as in {resources.NAME.id}"))
+		}
+	}
+}
+
+func (d *definition) refuseName(placeholder rest.Placeholder, known []string) {
+	d.faultAt(placeholder, "unknown placeholder {%s}; use one of {%s}", placeholder.Name, strings.Join(known, "}, {"))
+}
