@@ -47,6 +47,9 @@ type rateLimiter struct {
 	turns turnstiles
 }
 
+// Limiter gives the budgets that runs use. The Queue must have Redis.
+func (q *Queue) Limiter() assets.RateLimiter { return &rateLimiter{redis: q.broker.redis} }
+
 func budgetKey(host string) []string { return []string{"millrace:budget:{" + host + "}"} }
 func pauseKey(host string) []string  { return []string{"millrace:pause:{" + host + "}"} }
 

@@ -8,6 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/millrace-dev/millrace/assets"
 )
 
 // tokenConnections is how many different tokens one worker may refresh at once.
@@ -20,6 +22,9 @@ type tokenStore struct {
 	// turns keeps those who wait for the same token from each taking a connection.
 	turns turnstiles
 }
+
+// Tokens gives commands that make requests outside a run the store that runs use.
+func (q *Queue) Tokens() assets.TokenStore { return &tokenStore{pool: q.pool, worker: newWorkerID()} }
 
 // Update implements assets.TokenStore.
 func (s *tokenStore) Update(ctx context.Context, id string, renew func(sealed []byte) ([]byte, error)) error {

@@ -43,7 +43,7 @@ type Worker struct {
 	// so that none of them can keep another waiting.
 	loads, beats *pgxpool.Pool
 	tokens       *tokenStore
-	limiter      *rateLimiter
+	limiter      assets.RateLimiter
 	// parking has room for each run that may give up its slot.
 	parking chan struct{}
 	// freed asks for the ledger to be advanced.
@@ -125,7 +125,7 @@ func (w *Worker) connect(ctx context.Context) error {
 	beats, beatsErr := open(1, 0)
 	tokens, tokensErr := open(tokenConnections, 0)
 	w.loads, w.beats = loads, beats
-	w.tokens, w.limiter = &tokenStore{pool: tokens, worker: w.id}, &rateLimiter{redis: w.queue.broker.redis}
+	w.tokens, w.limiter = &tokenStore{pool: tokens, worker: w.id}, w.queue.Limiter()
 	return errors.Join(loadsErr, beatsErr, tokensErr)
 }
 
