@@ -14,8 +14,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/millrace-dev/millrace/assets"
-	"github.com/millrace-dev/millrace/cmd/postgres/pgtest"
-	"github.com/millrace-dev/millrace/cmd/redis/redistest"
 )
 
 func manyAssets(prefix string, n int, before workFunc) []*assets.Asset {
@@ -201,17 +199,6 @@ func TestALongPublishBlocksNeitherHeartbeatsNorCancel(t *testing.T) {
 		t.Error("the publish went through")
 	}
 	eventually(t, "the query has ended", func() bool { return s.count(sleepers) == 0 })
-}
-
-// The gate depends on how asynq names its keys and calls its script.
-func TestAnIdleWorkerWaitsInRedis(t *testing.T) {
-	t.Parallel()
-	s := siteOn(t, pgtest.Pool(t, ledger), redistest.Start(t).URL(), newAsset("a", nil))
-	q := s.fleet(1)
-	eventually(t, "the worker is blocked on the list", func() bool {
-		return strings.Contains(must(q.broker.redis.Info(t.Context(), "clients").Result()), "blocked_clients:1")
-	})
-	s.finish(q, s.launch(q, ""), Succeeded)
 }
 
 func TestEveryConnectionInUseIsNoDeadlock(t *testing.T) {

@@ -1,0 +1,72 @@
+package queue
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/cmd/postgres/pgtest"
+	"github.com/millrace-dev/millrace/cmd/redis/redistest"
+)
+
+// loopbackCertificate writes httptest's certificate and key to one file.
+func loopbackCertificate(t *testing.T) (file string, roots *x509.CertPool) {
+	t.Helper()
+	server := httptest.NewTLSServer(nil)
+	defer server.Close()
+	key := must(x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey))
+	file, roots = filepath.Join(t.TempDir(), "loopback.pem"), x509.NewCertPool()
+	check(t, os.WriteFile(file, append(
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
+	roots.AddCert(server.Certificate())
+	return file, roots
+}
+
+// The ACL is the one in docs/operations.md.
+func TestRedisWithTLSAndAnACLUser(t *testing.T) {
+	t.Parallel()
+	certificate, roots := loopbackCertificate(t)
+	port := redistest.FreePort(t)
+	redistest.Start(t, append([]string{"--tls-port", port, "--tls-cert-file", certificate, "--tls-key-file", certificate, "--tls-auth-clients", "no"},
+		strings.Fields("--user default off --user millrace on >secret ~asynq:* ~millrace:* &asynq:* +@all -@dangerous")...)...)
+	s := siteOn(t, pgtest.Pool(t, ledger), "", newAsset("a", func(ctx context.Context, run *assets.Run) error {
+		if err := run.Limiter.Pause(ctx, "api", 10*time.Millisecond); err != nil {
+			return err
+		}
+		return run.Limiter.Wait(ctx, "api", assets.Rate{Requests: 100, Per: time.Second})
+	}))
+	open := func(user string, trusted *x509.CertPool) *Queue {
+		q := s.open(func(c *Config) { c.RedisURL = "rediss://" + user + "@127.0.0.1:" + port })
+		q.broker.options.TLSConfig.RootCAs = trusted
+		return q
+	}
+
+	contains(t, open("millrace:wrong", roots).Worker(WorkerOptions{}).Run(t.Context()).Error(), "WRONGPASS")
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](open("millrace:secret", nil).Ping(t.Context())); !ok {
+		t.Error("an unknown certificate was not refused")
+	}
+	q := open("millrace:secret", roots)
+	s.work(q, 1)
+	s.finish(q, s.launch(q, ""), Succeeded)
+}
+
+// The gate depends on how asynq names its keys and calls its script.
+func TestAnIdleWorkerWaitsInRedis(t *testing.T) {
+	t.Parallel()
+	s := siteOn(t, pgtest.Pool(t, ledger), redistest.Start(t).URL(), newAsset("a", nil))
+	q := s.fleet(1)
+	eventually(t, "the worker is blocked on the list", func() bool {
+		return strings.Contains(must(q.broker.redis.Info(t.Context(), "clients").Result()), "blocked_clients:1")
+	})
+	s.finish(q, s.launch(q, ""), Succeeded)
+}
