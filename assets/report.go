@@ -2,6 +2,7 @@ package assets
 
 import (
 	"fmt"
+	"strings"
 	"sync/atomic"
 )
 
@@ -88,13 +89,13 @@ type ChecksError struct {
 }
 
 func (e *ChecksError) Error() string {
-	message := ""
+	var message strings.Builder
 	for _, result := range e.Results {
 		if !result.Passed {
-			message += fmt.Sprintf("check %s failed: %s. ", result.Name, result.Detail)
+			fmt.Fprintf(&message, "check %s failed: %s. ", result.Name, result.Detail)
 		}
 	}
-	return message + "Nothing was written."
+	return message.String() + "Nothing was written."
 }
 
 // RequestError is the failure of a request, with its secrets masked.

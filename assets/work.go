@@ -76,7 +76,7 @@ type TokenStore interface {
 }
 
 // Fault is one mistake in a definition.
-type Fault struct {
+type Fault struct { //nolint:errname // Faults are listed, as config errors are, far more often than returned.
 	// Path leads to the config key at fault, from the value that was checked:
 	// {"paginator", "limit"}. List items are numbered from "0".
 	Path    []string

@@ -113,7 +113,7 @@ func (f Func) ready() error { return nil }
 // fingerprint cannot see into code: after changing which rows a function yields, clear its cursor.
 func (f Func) fingerprint() string { return "func" }
 
-func (f Func) open(run *assets.Run, secrets []string, _ string) (reader, error) {
+func (f Func) open(run *assets.Run, secrets []string, _ string) (reader, error) { //nolint:unparam // Source needs the error.
 	r := &funcReader{function: f, partition: run.Partition, started: time.Now()}
 	r.Add(secrets...)
 	return r, nil

@@ -69,16 +69,16 @@ func (p *publication) settleDuplicates(ctx context.Context) error {
 
 // renumber keeps equal rows of a slice, which are all wanted, by giving the repeats ids of their own.
 func (p *publication) renumber(ctx context.Context, repeats string) error {
-	statement := "with repeats as (" + repeats + ")"
+	steps := []string{"repeats as (" + repeats + ")"}
 	for _, t := range p.stagedTables() {
 		ids := []string{columnar.ID, columnar.ParentID, columnar.RootID}
 		if t.IsRoot() {
 			ids = ids[:1]
 		}
-		statement += fmt.Sprintf(", renumbered_%d as (update %s s set %s from repeats r where s.%s = r.position)",
-			t.index, t.staged, each(ids, "%[1]s = s.%[1]s || '.' || r.rank", ", "), quote(columnar.Position))
+		steps = append(steps, fmt.Sprintf("renumbered_%d as (update %s s set %s from repeats r where s.%s = r.position)",
+			t.index, t.staged, each(ids, "%[1]s = s.%[1]s || '.' || r.rank", ", "), quote(columnar.Position)))
 	}
-	return execAll(ctx, p.tx, statement+" select")
+	return execAll(ctx, p.tx, with(steps, "select"))
 }
 
 // refuseFanOutConflict fails if two fan_out values gave different rows under one key: either choice would lose one.
@@ -102,11 +102,11 @@ func (p *publication) refuseFanOutConflict(ctx context.Context, key []string) er
 
 // unstage removes the staged root rows whose positions the query gives, and their nested rows.
 func (p *publication) unstage(ctx context.Context, query string) error {
-	statement := "with unwanted as (" + query + ")"
+	steps := []string{"unwanted as (" + query + ")"}
 	for _, t := range p.stagedTables() {
-		statement += fmt.Sprintf(", gone_%d as (delete from %s s using unwanted u where s.%s = u.position returning 1)", t.index, t.staged, quote(columnar.Position))
+		steps = append(steps, fmt.Sprintf("gone_%d as (delete from %s s using unwanted u where s.%s = u.position returning 1)", t.index, t.staged, quote(columnar.Position)))
 	}
-	count, err := queryOne[int64](ctx, p.tx, statement+" select count(*) from gone_0")
+	count, err := queryOne[int64](ctx, p.tx, with(steps, "select count(*) from gone_0"))
 	p.unstaged += count
 	return err
 }

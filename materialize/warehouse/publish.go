@@ -195,11 +195,11 @@ func (p *publication) deletePartition(ctx context.Context) error {
 
 // deleteStored deletes the root rows whose ctids the query gives, and their nested rows.
 func (p *publication) deleteStored(ctx context.Context, query string) error {
-	statement := fmt.Sprintf("with gone as (delete from %s where %s returning _dlt_id)", p.root().target, among(query))
+	steps := []string{fmt.Sprintf("gone as (delete from %s where %s returning _dlt_id)", p.root().target, among(query))}
 	for _, t := range p.nested() {
-		statement += fmt.Sprintf(", gone_%d as (%s)", t.index, t.deleteUnder("gone"))
+		steps = append(steps, fmt.Sprintf("gone_%d as (%s)", t.index, t.deleteUnder("gone")))
 	}
-	deleted, err := queryOne[int64](ctx, p.tx, statement+" select count(*) from gone")
+	deleted, err := queryOne[int64](ctx, p.tx, with(steps, "select count(*) from gone"))
 	p.result.Deleted += deleted
 	return err
 }

@@ -45,6 +45,10 @@ func lookUp(table, columns, condition string) string {
 // among is the condition that picks the rows whose ctids a query gives.
 func among(query string) string { return "ctid = any(array(" + query + "))" }
 
+func with(steps []string, query string) string {
+	return "with " + strings.Join(steps, ", ") + " " + query
+}
+
 // execAll runs statements in one round trip.
 func execAll(ctx context.Context, tx pgx.Tx, statements ...string) error {
 	if len(statements) == 0 {

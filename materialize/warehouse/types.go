@@ -63,18 +63,18 @@ func storageOf(oid uint32, modifier int) (columnar.Storage, bool) {
 
 // conversion is the expression that widens a column without loss. Text is spelt as columnar spells it.
 func conversion(column string, from, to columnar.Storage) string {
-	switch {
-	case from.Type == to.Type:
+	switch from.Type {
+	case to.Type:
 		return column
-	case from.Type == columnar.Double:
+	case columnar.Double:
 		// A plain cast from double keeps only 15 digits.
 		return column + "::text::numeric"
-	case from.Type == columnar.Timestamp:
+	case columnar.Timestamp:
 		if !from.Naive {
 			column += " at time zone 'UTC'"
 		}
 		return "(to_json(" + column + ") #>> '{}') || 'Z'"
-	case from.Type == columnar.Date:
+	case columnar.Date:
 		return "to_json(" + column + ") #>> '{}'"
 	}
 	return column
