@@ -208,15 +208,18 @@ func wildcard(pattern string) func(string) bool {
 	if len(parts) == 1 {
 		return func(text string) bool { return text == pattern }
 	}
+	first, last := parts[0], parts[len(parts)-1]
+	// With no empty parts, each step consumes text, so a long pattern costs no more than a short one.
+	middle := slices.DeleteFunc(parts[1:len(parts)-1], func(part string) bool { return part == "" })
 	return func(text string) bool {
-		text, ok := strings.CutPrefix(text, parts[0])
-		for _, part := range parts[1 : len(parts)-1] {
+		text, ok := strings.CutPrefix(text, first)
+		for _, part := range middle {
 			if !ok {
 				break
 			}
 			_, text, ok = strings.Cut(text, part)
 		}
-		return ok && strings.HasSuffix(text, parts[len(parts)-1])
+		return ok && strings.HasSuffix(text, last)
 	}
 }
 

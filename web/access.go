@@ -32,7 +32,7 @@ func (t Tokens) Check(addr string) error {
 		return fmt.Errorf("%w; write it like 127.0.0.1:3000", err)
 	case t.unset() && !isLoopback(host):
 		return fmt.Errorf("anyone who can reach %s could read data and launch runs: set MILLRACE_ADMIN_TOKEN, or listen on 127.0.0.1", addr)
-	case t.Admin != "" && t.Admin == t.Viewer:
+	case t.Admin != "" && session(t.Admin, 0) == session(t.Viewer, 0):
 		return errors.New("MILLRACE_VIEWER_TOKEN is the same as MILLRACE_ADMIN_TOKEN, so viewers could launch runs: change one")
 	}
 	return nil
@@ -64,7 +64,7 @@ func (t Tokens) roleOf(r *http.Request) role {
 		return admin
 	}
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return t.roleOfToken(strings.TrimSpace(token))
+		return t.roleOfToken(token)
 	}
 	cookie, err := r.Cookie(sessionCookie)
 	if err != nil {
@@ -83,7 +83,7 @@ func (t Tokens) roleOfToken(token string) role { return t.roleOfSession(session(
 
 func (t Tokens) roleOfSession(value string, expiry int64) role {
 	signedBy := func(token string) bool {
-		return token != "" && hmac.Equal([]byte(value), []byte(session(token, expiry)))
+		return strings.TrimSpace(token) != "" && hmac.Equal([]byte(value), []byte(session(token, expiry)))
 	}
 	switch {
 	case signedBy(t.Admin):
@@ -97,7 +97,7 @@ func (t Tokens) roleOfSession(value string, expiry int64) role {
 // session is an expiry signed with a token. It holds no state, so every serve
 // process accepts it, and changing the token ends it.
 func session(token string, expiry int64) string {
-	key := sha256.Sum256([]byte(token))
+	key := sha256.Sum256([]byte(strings.TrimSpace(token))) // A token read from a file often ends in a newline.
 	mac := hmac.New(sha256.New, key[:])
 	fmt.Fprintf(mac, "millrace session until %d", expiry)
 	return fmt.Sprintf("%d.%s", expiry, base64.RawURLEncoding.EncodeToString(mac.Sum(nil)))

@@ -28,7 +28,7 @@ func TestCheckRefusesUnsafeAddresses(t *testing.T) {
 		{"3000", Tokens{}, false},
 		{":3000", bothTokens, true},
 		{":3000", Tokens{Viewer: "v"}, true},
-		{":3000", Tokens{Admin: "same", Viewer: "same"}, false},
+		{":3000", Tokens{Admin: "same", Viewer: "same\n"}, false},
 	} {
 		if err := c.tokens.Check(c.addr); (err == nil) != c.safe {
 			t.Errorf("%s with %+v: %v", c.addr, c.tokens, err)
@@ -99,7 +99,7 @@ func TestEachTokenMayDoOnlyItsPart(t *testing.T) {
 }
 
 func TestAnUnsetTokenLetsNobodyIn(t *testing.T) {
-	for _, tokens := range []Tokens{{Admin: "a"}, {Viewer: "v"}} {
+	for _, tokens := range []Tokens{{Admin: "a"}, {Viewer: "v"}, {Admin: " "}} {
 		if tokens.roleOfToken("") != stranger || tokens.roleOfSession(session("", 1), 1) != stranger {
 			t.Errorf("%+v accepts the empty token", tokens)
 		}

@@ -2,8 +2,11 @@ package web
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/millrace-dev/millrace/assets"
 	"github.com/millrace-dev/millrace/queue"
@@ -15,6 +18,8 @@ const (
 	recentPartitions = 120
 	// The page lists this many runs, parents and children, and links to the rest.
 	listedOnAssetPage = 8
+	// A locked table must not hide the status of the run that holds the lock.
+	inspectionTimeout = 3 * time.Second
 )
 
 type assetView struct {
@@ -67,7 +72,12 @@ func (s *server) inspect(r *request, view *assetView) {
 	if r.forPage && view.Tab != "data" {
 		rows = 0
 	}
-	inspection, err := s.Inspector.Inspect(r.Context(), view.Key, rows)
+	ctx, cancel := context.WithTimeout(r.Context(), inspectionTimeout)
+	defer cancel()
+	inspection, err := s.Inspector.Inspect(ctx, view.Key, rows)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("they did not answer in time, and may be locked by a run that is changing their columns")
+	}
 	if err != nil {
 		view.InspectionError = err.Error()
 	}

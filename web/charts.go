@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/assets/words"
 	"github.com/millrace-dev/millrace/queue"
 )
 
@@ -44,8 +45,8 @@ func (v assetView) Charts() []chart {
 	}
 	slices.Reverse(runs)
 	return []chart{
-		plot("Rows read", runs, func(run queue.Run) int { return int(run.Progress.Rows) }, formatNumber),
-		plot("Duration", runs, queue.Run.Duration, formatDuration),
+		plot("Rows read", runs, func(run queue.Run) int { return int(run.Progress.Rows) }, words.Number),
+		plot("Duration", runs, queue.Run.Duration, words.Duration),
 	}
 }
 
@@ -69,6 +70,8 @@ type strip struct {
 	Cells       []cell
 	Counts      tally
 	First, Last cell
+	// Failed holds the latest few that failed.
+	Failed []cell
 }
 
 type cell struct {
@@ -95,5 +98,10 @@ func (v assetView) Strip() *strip {
 		drawn.Cells = append(drawn.Cells, cell{placeColumn(i, len(v.Partitions), cellHeights[partition.Status]), partition, next.Key})
 	}
 	drawn.First, drawn.Last = drawn.Cells[0], drawn.Cells[len(drawn.Cells)-1]
+	for _, cell := range slices.Backward(drawn.Cells) {
+		if cell.Status == assets.Failed && len(drawn.Failed) < listedOnAssetPage {
+			drawn.Failed = append(drawn.Failed, cell)
+		}
+	}
 	return drawn
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/assets/words"
 	"github.com/millrace-dev/millrace/queue"
 	"github.com/millrace-dev/millrace/web/lineage"
 )
@@ -54,7 +55,7 @@ func (n *nodeView) Legend() (entries []legendEntry) {
 	const room, iconAndGap, digit = 188, 23, 7
 	x := 0
 	for _, s := range n.Shares {
-		width := iconAndGap + digit*len(formatNumber(s.Count))
+		width := iconAndGap + digit*len(words.Number(s.Count))
 		if x+width > room {
 			break
 		}
@@ -112,10 +113,10 @@ func describeNode(search search, node *lineage.Node) *nodeView {
 		view.URL, view.Selection = assetURL(key), assets.KeySelection(key)
 	case lineage.Prefix:
 		search.Prefix = node.Name
-		view.Title, view.Context = node.Name+"/", plural(len(node.Assets), "asset")
+		view.Title, view.Context = node.Name+"/", words.Count(len(node.Assets), "asset")
 		view.URL, view.Selection = search.URL("/lineage"), search.Selection()
 	case lineage.MoreAssets:
-		view.Title, view.Context = formatNumber(len(node.Assets))+" more", "See them in the catalog"
+		view.Title, view.Context = words.Number(len(node.Assets))+" more", "See them in the catalog"
 		view.URL = search.URL("/assets")
 	}
 	return view

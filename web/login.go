@@ -32,7 +32,7 @@ func (s *server) loginPage(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) logIn(w http.ResponseWriter, r *http.Request) {
-	token, next := strings.TrimSpace(r.PostFormValue("token")), localPath(r.PostFormValue("next"))
+	token, next := r.PostFormValue("token"), localPath(r.PostFormValue("next"))
 	if s.Tokens.roleOfToken(token) == stranger {
 		frame := s.frame(r, "login", loginView{Next: next})
 		frame.Status, frame.Problem = http.StatusUnauthorized, "That token is not valid."

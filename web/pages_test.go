@@ -89,18 +89,12 @@ func TestPagesStaySmallWithManyAssets(t *testing.T) {
 
 func TestFormats(t *testing.T) {
 	for want, got := range map[string]string{
-		"999 B":             formatBytes(999),
-		"1 MB":              formatBytes(999_900),
-		"72.3 MB":           formatBytes(72_340_000),
-		"59.9 s":            formatDuration(time.Minute - time.Millisecond),
-		"2 min 10 s":        formatDuration(130 * time.Second),
-		"26 h":              formatDuration(26 * time.Hour),
-		"just now":          formatRelative(time.Second),
-		"in under a minute": formatRelative(30 * time.Second),
-		"3 days ago":        formatRelative(-80 * time.Hour),
-		"aave…tvl":          clip("aave_protocol_tvl", 8),
-		"Never ran":         sentence("never ran"),
-		"shop/a failed":     sentence("shop/a failed"),
+		"just now":      relative(time.Second),
+		"in 30s":        relative(30 * time.Second),
+		"3d ago":        relative(-80 * time.Hour),
+		"aave…tvl":      clip("aave_protocol_tvl", 8),
+		"Never ran":     sentence("never ran"),
+		"shop/a failed": sentence("shop/a failed"),
 	} {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/millrace-dev/millrace/assets/words"
 )
 
 const (
@@ -127,7 +129,7 @@ func byOffset[T any](r *request, all []T) ([]T, Paging) {
 	if from > 0 {
 		paging.Previous = r.with("offset", strconv.Itoa(max(from-limit, 0)))
 	}
-	paging.Summary = formatNumber(min(from+1, to)) + "–" + formatNumber(to) + " of " + formatNumber(len(all))
+	paging.Summary = words.Number(min(from+1, to)) + "–" + words.Number(to) + " of " + words.Number(len(all))
 	return all[from:to], paging
 }
 

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/millrace-dev/millrace/assets"
 	"github.com/millrace-dev/millrace/queue"
@@ -54,6 +55,14 @@ type runView struct {
 	queue.Run
 	Events []queue.Event `json:"events"`
 	Paging
+}
+
+// Headline is the error, less the parts of a failed request that the page shows below it.
+func (v runView) Headline() string {
+	if v.Request == nil {
+		return v.Error
+	}
+	return strings.Replace(v.Error, v.Request.Error(), v.Request.Reason, 1)
 }
 
 func (s *server) run(r *request) (view runView, err error) {

@@ -80,6 +80,7 @@ function openDialog({ select, backfill, from = "", to = "" }) {
   form.elements.range.hidden = form.elements.range.disabled = !backfill;
   dialog.querySelector("h2").textContent = backfill ? "Backfill" : "Materialize";
   showConfirmation();
+  say("");
   preview();
   dialog.showModal();
 }
@@ -95,15 +96,18 @@ function say(message, failed = false) {
   form.elements.summary.classList.toggle("failed", failed);
 }
 
+// Removed assets are listed, but never launched.
+function describe({ assets, total, counts }) {
+  const count = total - (counts.removed ?? 0);
+  const keys = assets.filter((asset) => asset.status !== "removed").map((asset) => asset.key);
+  if (count > keys.length) keys.push("…");
+  return count ? `${count.toLocaleString("en")} asset${count === 1 ? "" : "s"}: ${keys.join(", ")}` : "No asset matches.";
+}
+
 async function preview() {
   const select = selection();
-  const shown = 3;
-  const [message, failed] = await call(`/api/assets?${new URLSearchParams({ select, limit: shown })}`).then(
-    ({ assets, total }) => {
-      const more = total > shown ? ` and ${(total - shown).toLocaleString("en")} more` : "";
-      const names = assets.map((asset) => asset.key).join(", ");
-      return [total ? `${total.toLocaleString("en")} asset${total === 1 ? "" : "s"}: ${names}${more}` : "No asset matches."];
-    },
+  const [message, failed] = await call(`/api/assets?${new URLSearchParams({ select, limit: 3 })}`).then(
+    (list) => [select.trim() ? describe(list) : ""],
     (error) => [error.message, true],
   );
   if (select === selection()) say(message, failed);

@@ -29,6 +29,7 @@ afterUpdate(() => {
   const box = viewport();
   if (!box) return;
   if (zooms.has(box)) return setZoom(box, zooms.get(box));
+  box.addEventListener("wheel", zoomByWheel, { passive: false });
   setZoom(box, firstZoom(box), { x: 0, y: 0 });
   const focus = box.querySelector(".focus")?.getBoundingClientRect();
   const frame = box.getBoundingClientRect();
@@ -43,13 +44,13 @@ document.addEventListener("click", ({ target }) => {
 });
 
 // A pinch on a trackpad arrives as a wheel with Ctrl held.
-viewport()?.addEventListener("wheel", (event) => {
+function zoomByWheel(event) {
   if (!event.ctrlKey && !event.metaKey) return;
   event.preventDefault();
   const box = event.currentTarget;
   const frame = box.getBoundingClientRect();
   setZoom(box, zooms.get(box) * Math.exp(-event.deltaY / 300), { x: event.clientX - frame.x, y: event.clientY - frame.y });
-}, { passive: false });
+}
 
 document.addEventListener("pointerdown", (down) => {
   const box = down.target.closest(".viewport");

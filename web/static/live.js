@@ -16,7 +16,8 @@ export async function refresh() {
   const turn = ++latest;
   const started = performance.now();
   try {
-    const response = await fetch(location.href, { headers: etag ? { "If-None-Match": etag } : {}, cache: "no-store" });
+    const headers = etag ? { "If-None-Match": etag } : {};
+    const response = await fetch(location.href, { headers, cache: "no-store", signal: AbortSignal.timeout(30000) });
     if (response.redirected) return location.assign(response.url);
     if (response.status >= 500) throw new Error(response.statusText);
     const html = await response.text();
@@ -34,7 +35,7 @@ export async function refresh() {
 // A page asks again after five times what it last cost, at the soonest, so that open tabs cannot swamp a server.
 function schedule(cost) {
   const interval = Number(document.querySelector("main").dataset.refresh);
-  if (interval && !document.hidden) timer = setTimeout(refresh, Math.max(interval, Math.min(5 * cost, 15000)));
+  if (!document.hidden) timer = setTimeout(refresh, Math.max(interval, Math.min(5 * cost, 15000)));
 }
 
 function update(html) {
@@ -85,6 +86,6 @@ function morphChildren(parent, next) {
 }
 
 document.addEventListener("visibilitychange", () => {
-  if (!document.hidden && document.querySelector("main").dataset.refresh) refresh();
+  if (!document.hidden) refresh();
 });
 schedule(0);
