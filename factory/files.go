@@ -45,7 +45,7 @@ func isHidden(name string) bool { return strings.IndexAny(name, ".#~") == 0 }
 func isConfig(name string) bool {
 	name = strings.ToLower(name)
 	extension := filepath.Ext(name)
-	return !isHidden(name) && !strings.HasSuffix(name, ".schema.json") &&
+	return !isHidden(name) && !strings.HasSuffix("."+name, ".schema.json") &&
 		(extension == ".yaml" || extension == ".yml" || extension == ".json")
 }
 

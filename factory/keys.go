@@ -89,7 +89,7 @@ var resourceKeys = grammar.Type{
 		"max_table_nesting":   {Doc: "How many levels are flattened into columns and tables; deeper values stay JSON. The default is 1000."},
 		"max_nested_tables":   {Doc: "The most nested tables that this asset may have. The default is 1000.", Unhashed: true},
 		"checks":              {Doc: "Conditions on the table as a run would leave it. One that fails blocks the write."},
-		"description":         {Doc: "What the asset holds, for the catalog.", Variables: grammar.Verbatim, Unhashed: true},
+		"description":         {Doc: "What the asset holds, for the catalog.", Variables: grammar.Prose, Unhashed: true},
 		"group":               {Doc: "A name to select assets by, as group:name.", Unhashed: true},
 		"tags":                {Doc: "Labels to select assets by, as tag:name=value.", Form: &tagsForm, Unhashed: true},
 		"owners":              {Doc: "Who looks after the asset; selected as owner:name.", Unhashed: true},

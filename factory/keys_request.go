@@ -38,7 +38,7 @@ var endpointKeys = grammar.Type{
 		"params":           {Doc: "Query parameters. A null is left out, and a list repeats its key.", Form: &objectForm},
 		"headers":          {Doc: "Headers, laid over the client's."},
 		"json":             {Doc: "The request's body, sent as JSON."},
-		"data":             {Doc: "The request's body: a map is sent as a form, and text as it is."},
+		"data":             {Doc: "The request's body: a map is sent as a form, and text as it is.", Form: &dataForm},
 		"data_selector":    {Doc: "The JSONPath of the rows in a reply; $ is the reply itself. It is detected by default.", Variables: grammar.Late},
 		"error_path":       {Doc: "A JSONPath at which anything but null, false or empty fails the run.", Variables: grammar.Late},
 		"paginator":        {Doc: "Takes the place of the client's paginator.", Variables: grammar.Late},

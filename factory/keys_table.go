@@ -51,7 +51,7 @@ var columnKeys = grammar.Type{
 		"timezone":    {Doc: "timestamp: false stores it without a time zone."},
 		"precision":   {Doc: "The digits of a decimal or of a timestamp's fraction, the length of text, or the bits of a bigint."},
 		"scale":       {Doc: "decimal: the digits after the point."},
-		"description": {Doc: "What the column holds, for the catalog.", Variables: grammar.Verbatim, Unhashed: true},
+		"description": {Doc: "What the column holds, for the catalog.", Variables: grammar.Prose, Unhashed: true},
 		"dedup_sort":  {Doc: "Of a run's rows with one key, the first in this order wins.", Choices: sortOrders},
 		"primary_key": {Doc: "Makes the column part of the primary key."},
 		"merge_key":   {Doc: "Makes the column part of the merge key."},

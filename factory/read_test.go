@@ -70,6 +70,7 @@ resources:
     endpoint:
       path: ""
       auth: null
+      data: [[tag, x], [n, 1], [tag, y]]
       params: {zip: 0123, version: 1.10, day: 2024-01-01, country: no, skip: null}
       headers: {X-Version: 1.10, X-Gone: null}
       paginator: {type: offset, limit: 1_000, total_path: null, has_more_path: null}
@@ -90,6 +91,7 @@ resources:
 		},
 		Endpoint: rest.Endpoint{
 			Auth:            &rest.Auth{Type: rest.NoAuth},
+			Data:            json.RawMessage(`{"tag":["x","y"],"n":[1]}`),
 			Params:          json.RawMessage(`{"zip":"0123","version":1.10,"day":"2024-01-01","country":"no","skip":null}`),
 			Headers:         map[string]string{"X-Version": "1.10"},
 			Paginator:       &rest.Paginator{Type: "offset", Limit: 1000, TotalPath: new("")},

@@ -88,6 +88,8 @@ func TestProblemsNameTheirLineAndCause(t *testing.T) {
 		{yaml, "a: &loop\n  b: *loop\n", 2, "its own anchor"},
 		{yaml, "a:\n  <<: 7\n", 2, "merges a map"},
 		{yaml, strings.Repeat("[", 300) + strings.Repeat("]", 300), 1, "levels deep"},
+		{yaml, "%YAML 1.2\n---\na: 1\n", 1, "remove the %YAML line"},
+		{yaml, "a: 1\nschedule: */5 * * * *\n", 2, "put quotes"},
 		{json, "{\n\"a\": 1,\n\"a\": 2}", 3, "given twice"},
 		{json, "{\n\"a\": 1,\n\"b\": [1,\n]\n}", 4, "not valid JSON"},
 		{json, "{\n\"a\": 1,\n// why\n\"b\": 2}", 3, "not valid JSON"},
@@ -110,6 +112,19 @@ func TestNestedAliasesAreMeasuredAndNotExpanded(t *testing.T) {
 	documents, problems := document.ParseYAML([]byte(text.String()))
 	if len(problems) > 0 || documents[0].Size < 1<<40 {
 		t.Errorf("size %d, problems %v", documents[0].Size, problems)
+	}
+}
+
+func TestMergeKeysAreBounded(t *testing.T) {
+	var text strings.Builder
+	text.WriteString("wide: &wide\n")
+	for i := range 2500 {
+		fmt.Fprintf(&text, "  k%d: 1\n", i)
+	}
+	text.WriteString("all: {<<: [" + strings.Repeat("*wide,", 2500) + "]}")
+	documents, problems := document.ParseYAML([]byte(text.String()))
+	if len(documents) > 0 || len(problems) != 1 || !strings.Contains(problems[0].Message, "merges more than") {
+		t.Errorf("%d documents, problems %v", len(documents), problems)
 	}
 }
 

@@ -49,6 +49,8 @@ func syntaxAdvice(message string, line []byte) string {
 	switch {
 	case tabIndent.Match(line):
 		return "; indent with spaces, not tabs"
+	case strings.Contains(message, "incompatible YAML"):
+		return "; remove the %YAML line"
 	case strings.Contains(message, "escape") || strings.Contains(message, "hexdecimal"):
 		return "; write the character itself, or use single quotes to keep a backslash"
 	case curlyQuote.Match(line):

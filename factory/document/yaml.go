@@ -16,7 +16,12 @@ type yamlReader struct {
 	*parser
 	// anchors holds nil for an anchor that is still being converted.
 	anchors map[*yaml.Node]*Node
+	// merged counts the keys that << has copied.
+	merged int
 }
+
+// maxMerged bounds the work of merge keys, which copy where plain aliases share.
+const maxMerged = 5_000_000
 
 func (p *parser) yamlStream() []*Node {
 	r := &yamlReader{parser: p, anchors: map[*yaml.Node]*Node{}}
@@ -28,6 +33,10 @@ func (p *parser) yamlStream() []*Node {
 	})
 	if err != nil {
 		p.problems = append(p.problems, explainSyntax(p.text, err))
+	}
+	if r.merged > maxMerged {
+		p.report(1, "<< merges more than %d keys in this file; split it, or use resource_defaults", maxMerged)
+		return nil
 	}
 	return documents
 }
@@ -155,6 +164,9 @@ func (r *yamlReader) merge(entries []Entry, sources []*Node) []Entry {
 	for _, source := range sources {
 		if source.Kind != Map {
 			r.report(source.Line, "<< merges a map or a list of maps, not %s", source.Describe())
+		}
+		if r.merged += len(source.Entries); r.merged > maxMerged {
+			break
 		}
 		for _, entry := range source.Entries {
 			if !present[entry.Key] {

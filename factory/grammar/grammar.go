@@ -74,7 +74,9 @@ const (
 	Inherited Variables = iota
 	// Forbidden is for values that every process must agree on.
 	Forbidden
-	// Verbatim text is kept for its reader, who may expand it. Other values are Late.
+	// Prose has no variables: text that looks like one is only text.
+	Prose
+	// Verbatim text is kept for its reader to expand. Other values are Late.
 	Verbatim
 	// Late values are decoded again by the process that runs the asset.
 	Late

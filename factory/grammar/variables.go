@@ -1,20 +1,31 @@
 package grammar
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/millrace-dev/millrace/factory/document"
 	"github.com/millrace-dev/millrace/materialize/secret"
 )
 
+// nearlyVariable finds other tools' spellings, such as ${NAME:-default}, which would be sent as text.
+var nearlyVariable = regexp.MustCompile(`\$\{[{ ]*([A-Z][A-Z0-9_]+\b|env[.:]|secrets\.|\w+:[-=?])`)
+
 // settle deals with the variables in a leaf, and reports whether it now has its final value.
 func (d *decoder) settle(node *document.Node, isFreeText bool) (_ *document.Node, settled bool) {
-	if d.variables == Verbatim && isFreeText {
+	if d.variables == Prose {
 		return node, true
 	}
 	settled = true
 	node = node.Rewrite(func(text string, line int) *document.Node {
-		if !strings.Contains(text, "${") || !secret.Variable.MatchString(text) {
+		if !strings.Contains(text, "${") {
+			return nil
+		}
+		if nearlyVariable.MatchString(secret.Variable.ReplaceAllString(text, "")) {
+			d.report(line, d.subject()+" has a variable that is not written ${NAME} or ${ENV:NAME}; "+
+				"a name is letters, digits and underscores, and takes no default")
+		}
+		if d.variables == Verbatim && isFreeText || !secret.Variable.MatchString(text) {
 			return nil
 		}
 		expanded := d.expandText(text, line)

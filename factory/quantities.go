@@ -1,0 +1,113 @@
+package factory
+
+import (
+	"errors"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/factory/grammar"
+)
+
+// The forms of values that have a unit.
+var (
+	durationForm = grammar.Form{Read: readDuration, Schema: fixed(grammar.Matching(durationPattern))}
+	secondsForm  = grammar.Form{Read: readSeconds, Schema: fixed(grammar.AnyOf(grammar.Matching(durationPattern), number))}
+	rateForm     = grammar.Form{Read: readRate, Schema: fixed(grammar.Matching(ratePattern))}
+	shareForm    = grammar.Form{Read: readShare, Schema: fixed(grammar.AnyOf(grammar.Matching(`[0-9.]+ ?%`), fraction))}
+	bytesForm    = grammar.Form{Read: readBytes, Schema: fixed(grammar.AnyOf(grammar.Matching(bytesPattern), number))}
+
+	number   = grammar.Schema{"type": "number"}
+	fraction = grammar.Schema{"type": "number", "minimum": 0, "maximum": 1}
+)
+
+func fixed(schema grammar.Schema) func(grammar.Schema) grammar.Schema {
+	return func(grammar.Schema) grammar.Schema { return schema }
+}
+
+const (
+	durationTerm    = `([0-9]+(?:\.[0-9]+)?) ?(ms|min|sec|hour|day|week|[smhdw])s? ?`
+	durationPattern = `(?:` + durationTerm + `)+`
+	ratePattern     = `([0-9]+(?:\.[0-9]+)?) ?/ ?(` + durationPattern + `|s|sec|second|m|min|minute|h|hour|d|day)`
+	bytesPattern    = `([0-9]+) ?(B|[KMG]i?B)?`
+)
+
+var (
+	durationTerms = regexp.MustCompile(durationTerm)
+	wholeDuration = regexp.MustCompile(`^` + durationPattern + `$`)
+	wholeRate     = regexp.MustCompile(`^` + ratePattern + `$`)
+	wholeBytes    = regexp.MustCompile(`^` + bytesPattern + `$`)
+
+	timeUnits = map[string]time.Duration{
+		"ms": time.Millisecond, "s": time.Second, "sec": time.Second, "second": time.Second,
+		"m": time.Minute, "min": time.Minute, "minute": time.Minute, "h": time.Hour, "hour": time.Hour,
+		"d": 24 * time.Hour, "day": 24 * time.Hour, "w": 7 * 24 * time.Hour, "week": 7 * 24 * time.Hour,
+	}
+	byteUnits = map[string]int64{"": 1, "B": 1, "KB": 1e3, "MB": 1e6, "GB": 1e9, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
+)
+
+// parseDuration reads Go's durations and also days and weeks. It is false for none, or too much.
+func parseDuration(text string) (time.Duration, bool) {
+	total := 0.0
+	for _, term := range durationTerms.FindAllStringSubmatch(text, -1) {
+		amount, _ := strconv.ParseFloat(term[1], 64)
+		total += amount * float64(timeUnits[term[2]])
+	}
+	return time.Duration(math.Round(total)), wholeDuration.MatchString(text) && total >= 1 && total < math.MaxInt64
+}
+
+func readDuration(text string) (any, error) {
+	if duration, ok := parseDuration(text); ok {
+		return duration, nil
+	}
+	return nil, errors.New("must be a length of time above zero, with its unit, such as 90s, 15m, 26h or 7d")
+}
+
+// readSeconds is readDuration, but takes a bare number for seconds, as dlt does.
+func readSeconds(text string) (any, error) {
+	if duration, ok := parseDuration(text + "s"); ok {
+		return duration, nil
+	}
+	return readDuration(text)
+}
+
+func readRate(text string) (any, error) {
+	if parts := wholeRate.FindStringSubmatch(text); parts != nil {
+		requests, _ := strconv.ParseFloat(parts[1], 64)
+		per, ok := timeUnits[parts[2]]
+		if !ok {
+			per, ok = parseDuration(parts[2])
+		}
+		// A fraction of a request becomes whole requests over a period to match.
+		whole := max(math.Floor(requests), 1)
+		if period := float64(per) * whole / requests; ok && whole <= math.MaxInt32 && period < math.MaxInt64 {
+			return assets.Rate{Requests: int(whole), Per: time.Duration(math.Round(period))}, nil
+		}
+	}
+	return nil, errors.New("must be requests per time, such as 10/s, 600/min, 5000/h or 100/15s")
+}
+
+func readShare(text string) (any, error) {
+	digits, isPercent := strings.CutSuffix(text, "%")
+	share, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+	if isPercent {
+		share /= 100
+	}
+	if err == nil && share >= 0 && share <= 1 {
+		return share, nil
+	}
+	return nil, errors.New("must be from 0% to 100%, such as 50% or 0.5")
+}
+
+func readBytes(text string) (any, error) {
+	if parts := wholeBytes.FindStringSubmatch(text); parts != nil {
+		unit := byteUnits[parts[2]]
+		if count, err := strconv.ParseInt(parts[1], 10, 64); err == nil && count <= math.MaxInt64/unit {
+			return count * unit, nil
+		}
+	}
+	return nil, errors.New("must be a size, such as 1048576, 64MB or 2GiB")
+}
