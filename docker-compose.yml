@@ -73,7 +73,7 @@ services:
 
   worker:
     <<: *millrace
-    command: [worker, --addr, ":3000"]
+    command: [worker, --grace, 30s, --addr, "127.0.0.1:3000"]
     environment: *servers
     env_file:
       - path: credentials.env

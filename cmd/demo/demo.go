@@ -9,18 +9,28 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/factory"
 )
 
-// Config defines the shop's assets. Their keys and schemas all begin with Prefix.
-//
 //go:embed demo.yaml
-var Config []byte
+var config []byte
+
+// Assets are the shop's. Their keys and schemas all begin with Prefix.
+func Assets() []*assets.Asset {
+	all, err := factory.Parse("demo.yaml", config)
+	if err != nil {
+		panic(err) // The config is compiled in, and tested.
+	}
+	return all
+}
 
 const (
 	// Prefix keeps the demo's keys and tables apart from a user's.
 	Prefix = "millrace_demo"
-	// PortVariable tells Config the API's port. As a variable it is no part of the
-	// assets' definitions, so their cursors survive a restart on another port.
+	// PortVariable tells the assets the API's port. As a variable it is no part of
+	// their definitions, so their cursors survive a restart on another port.
 	PortVariable = "MILLRACE_DEMO_PORT"
 
 	supportToken = "demo-support-token"

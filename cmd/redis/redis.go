@@ -1,4 +1,4 @@
-// Package redis connects to a Redis server by URL, or runs one inside the process.
+// Package redis runs a Redis inside the process, for those who have no server.
 package redis
 
 import (

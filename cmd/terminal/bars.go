@@ -88,3 +88,6 @@ func (b *Bars) Close() {
 	b.progress.Wait()
 	b.stream.writer = b.original
 }
+
+// Visible reports whether Show has any effect.
+func (b *Bars) Visible() bool { return b.progress != nil }

@@ -46,7 +46,7 @@ func (t *Table) Row(cells ...Text) {
 	for i, cell := range cells {
 		value := Clean(cell.Value)
 		if t.stream.Interactive && i < len(cells)-1 {
-			value = runewidth.Truncate(value, maxCellWidth, "…")
+			value = Shorten(value, maxCellWidth)
 		}
 		row[i] = cell.Style.Of(value)
 		t.widths[i] = max(t.widths[i], min(runewidth.StringWidth(value), maxCellWidth))
@@ -55,6 +55,9 @@ func (t *Table) Row(cells ...Text) {
 		t.Flush()
 	}
 }
+
+// Shorten cuts text to a width on the screen, and marks the cut.
+func Shorten(text string, width int) string { return runewidth.Truncate(text, width, "…") }
 
 // Flush writes the rows that are held.
 func (t *Table) Flush() {

@@ -50,9 +50,14 @@ type Stream struct {
 
 // NewStream uses colour on a terminal, unless NO_COLOR is set.
 func NewStream(w io.Writer) *Stream {
-	file, ok := w.(*os.File)
-	interactive := ok && term.IsTerminal(int(file.Fd()))
+	interactive := Is(w)
 	return &Stream{writer: w, Interactive: interactive, colour: interactive && !dumb() && os.Getenv("NO_COLOR") == ""}
+}
+
+// Is reports whether a reader or writer is a terminal.
+func Is(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 func dumb() bool { return os.Getenv("TERM") == "dumb" }

@@ -60,6 +60,12 @@ func URL(t testing.TB) string {
 	return clone(t, "template0")
 }
 
+// PackageURL names an empty database that lasts as long as the package's tests, for Examples.
+func PackageURL() (string, error) {
+	_, address, err := createDatabase("template0")
+	return address, err
+}
+
 // MigratedURL names a database of the test's own with the migrations applied.
 // Within a package, a set's name must always stand for the same files.
 func MigratedURL(t testing.TB, migrations map[string]fs.FS) string {

@@ -1,0 +1,63 @@
+package app
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/millrace-dev/millrace/web"
+)
+
+// The variables that messages name.
+const (
+	DatabaseVariable = "MILLRACE_DATABASE_URL"
+	RedisVariable    = "MILLRACE_REDIS_URL"
+)
+
+// Settings are what the MILLRACE_ variables say. Zero values stand for the defaults.
+type Settings struct {
+	// DatabaseURL and RedisURL are empty for the embedded servers.
+	DatabaseURL, RedisURL string
+	// DataDir holds the embedded Postgres.
+	DataDir                      string
+	Tokens                       web.Tokens
+	AlertWebhookURL              string
+	EventRetention, RunRetention time.Duration
+	MaxConfigBytes, MaxAssets    int
+}
+
+// ReadSettings reads the environment, and reports every bad value at once.
+func ReadSettings() (Settings, error) {
+	var faults []error
+	duration := func(name string) time.Duration {
+		return positive(name, "a duration such as 720h", time.ParseDuration, &faults)
+	}
+	count := func(name string) int { return positive(name, "a whole number", strconv.Atoi, &faults) }
+	settings := Settings{
+		DatabaseURL:     os.Getenv(DatabaseVariable),
+		RedisURL:        os.Getenv(RedisVariable),
+		DataDir:         cmp.Or(os.Getenv("MILLRACE_DATA_DIR"), ".millrace"),
+		Tokens:          web.Tokens{Admin: os.Getenv("MILLRACE_ADMIN_TOKEN"), Viewer: os.Getenv("MILLRACE_VIEWER_TOKEN")},
+		AlertWebhookURL: os.Getenv("MILLRACE_ALERT_WEBHOOK_URL"),
+		EventRetention:  duration("MILLRACE_EVENT_RETENTION"),
+		RunRetention:    duration("MILLRACE_RUN_RETENTION"),
+		MaxConfigBytes:  count("MILLRACE_MAX_CONFIG_BYTES"),
+		MaxAssets:       count("MILLRACE_MAX_ASSETS"),
+	}
+	return settings, errors.Join(faults...)
+}
+
+func positive[N int | time.Duration](name, kind string, parse func(string) (N, error), faults *[]error) N {
+	text := os.Getenv(name)
+	if text == "" {
+		return 0
+	}
+	value, err := parse(text)
+	if err != nil || value <= 0 {
+		*faults = append(*faults, fmt.Errorf("%s must be %s, above zero, not %q", name, kind, text))
+	}
+	return value
+}

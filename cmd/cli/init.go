@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/millrace-dev/millrace/cmd/scaffold"
+	"github.com/millrace-dev/millrace/factory"
+	"github.com/millrace-dev/millrace/materialize/columnar"
+)
+
+// scaffolded is a config that init has made.
+type scaffolded struct {
+	File    string           `json:"file"`
+	Guesses scaffold.Guesses `json:"guesses,omitzero"`
+	// Variables are to be set before it runs.
+	Variables []string `json:"variables,omitempty"`
+	Config    string   `json:"config"`
+}
+
+func (s *session) initCommand() *cobra.Command {
+	var request scaffold.Request
+	var printOnly bool
+	command := &cobra.Command{
+		Use:   "init [URL]",
+		Short: "Request an endpoint once and write a config for it",
+		Long: `Request an endpoint once and write a commented config with the rows, paging, key
+and cursor that it found. With no URL, write a config to fill in.
+
+Credentials in the URL or in headers are written as variables. No file is overwritten.`,
+		Example: s.examples("init https://api.example.com/v1/orders", `init https://api.example.com/v1/orders -H 'Authorization: Bearer ${SHOP_TOKEN}'`),
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			request.URL = selection(args)
+			made := scaffolded{File: s.newConfigPath("example"), Config: string(scaffold.Starter)}
+			if request.URL != "" {
+				if made, err = s.scaffold(command.Context(), request); err != nil {
+					return err
+				}
+			}
+			if printOnly {
+				return s.print(made, func() { s.out.Linef("%s", strings.TrimSuffix(made.Config, "\n")) })
+			}
+			if err := createFile(made.File, made.Config); err != nil {
+				return err
+			}
+			return s.print(made, func() { s.printScaffolded(made) })
+		},
+	}
+	flags := command.Flags()
+	flags.StringArrayVarP(&request.Headers, "header", "H", nil, "send this `header`, as \"Name: value\"")
+	flags.StringVar(&request.Prefix, "prefix", "", "the key prefix (default from the host)")
+	flags.StringVar(&request.Name, "name", "", "the resource's name (default from the path)")
+	flags.StringVar(&request.Selector, "selector", "", "the JSONPath of the rows (default detected)")
+	flags.BoolVar(&printOnly, "print", false, "print the config and write no file")
+	return command
+}
+
+func (s *session) scaffold(ctx context.Context, request scaffold.Request) (scaffolded, error) {
+	draft, err := scaffold.New(request)
+	if err != nil {
+		return scaffolded{}, usage(err)
+	}
+	if err := draft.Probe(ctx); err != nil {
+		return scaffolded{}, err
+	}
+	config, err := draft.YAML()
+	if err != nil {
+		return scaffolded{}, err
+	}
+	file := s.newConfigPath(columnar.Normalize(draft.Prefix + "_" + draft.Name))
+	if _, err := factory.Parse(file, config); err != nil {
+		return scaffolded{}, err
+	}
+	return scaffolded{File: file, Guesses: draft.Guesses, Variables: draft.Variables, Config: string(config)}, nil
+}
+
+// newConfigPath is -c itself if that names a file, else a file in that folder.
+func (s *session) newConfigPath(name string) string {
+	if slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(s.configPath)) {
+		return s.configPath
+	}
+	return filepath.Join(cmp.Or(s.configPath, defaultConfigPath), name+".yaml")
+}
+
+func createFile(path, content string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if errors.Is(err, fs.ErrExist) {
+		return usage(fmt.Errorf("%s exists already: choose another --name or -c, or use --print", path))
+	}
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(content)
+	return errors.Join(err, file.Close())
+}
+
+func (s *session) printScaffolded(made scaffolded) {
+	s.out.Linef("Wrote %s", made.File)
+	s.field("Rows", made.Guesses.Selector)
+	s.field("Paging", made.Guesses.Paginator)
+	s.field("Key", made.Guesses.Key)
+	s.field("Cursor", made.Guesses.Cursor)
+	if len(made.Variables) > 0 {
+		s.out.Linef("\nIt holds no credentials. Set %s in %s or in the environment.",
+			strings.Join(made.Variables, " and "), filepath.Join(filepath.Dir(made.File), ".env"))
+	}
+	s.out.Linef("\nSee what it reads with `%s preview -c %s`, and load it with `%[1]s materialize -c %[2]s`.", s.Name, made.File)
+}

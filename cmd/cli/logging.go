@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+// addLogFlags marks a command that runs until it is stopped, and so logs what it does.
+func addLogFlags(command *cobra.Command) {
+	command.Flags().String("log-format", "", "text or json (default $MILLRACE_LOG_FORMAT, or text)")
+	command.Flags().String("log-level", "", "debug, info, warn or error (default $MILLRACE_LOG_LEVEL, or info)")
+}
+
+// newLogger is silent, unless a level is set, for the commands that report for themselves.
+func (s *session) newLogger(command *cobra.Command) (*slog.Logger, error) {
+	formatFlag, _ := command.Flags().GetString("log-format")
+	levelFlag, absent := command.Flags().GetString("log-level")
+	levelName := cmp.Or(levelFlag, os.Getenv("MILLRACE_LOG_LEVEL"))
+	if absent != nil && levelName == "" {
+		return slog.New(slog.DiscardHandler), nil
+	}
+	var level slog.Level
+	if level.UnmarshalText([]byte(cmp.Or(levelName, "info"))) != nil {
+		return nil, fmt.Errorf("unknown log level %q; use debug, info, warn or error", levelName)
+	}
+	options := &slog.HandlerOptions{Level: level}
+	switch format := cmp.Or(formatFlag, os.Getenv("MILLRACE_LOG_FORMAT")); {
+	case format == "json", format == "" && s.json:
+		s.jsonLogs = true
+		return slog.New(slog.NewJSONHandler(s.notes.JSONWriter(), options)), nil
+	case format == "text", format == "":
+		return slog.New(slog.NewTextHandler(s.notes, options)), nil
+	default:
+		return nil, fmt.Errorf("unknown log format %q; use text or json", format)
+	}
+}
+
+// say tells the user something that is not data. Among JSON logs it is one of them.
+func (s *session) say(format string, args ...any) {
+	if s.jsonLogs {
+		s.log.Info(fmt.Sprintf(format, args...))
+	} else {
+		s.notes.Linef(format, args...)
+	}
+}

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/millrace-dev/millrace/cmd/app"
+	"github.com/millrace-dev/millrace/cmd/demo"
+	"github.com/millrace-dev/millrace/queue"
+)
+
+func (s *session) lsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "ls [SELECTION]",
+		Short:             "List assets with their status",
+		Example:           s.examples("ls", "ls shop", "ls status:failed or status:overdue"),
+		ValidArgsFunction: s.completeKeys,
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx := command.Context()
+			// With no config there may still be history to list.
+			return s.withApp(ctx, needs{config: !s.noConfig}, func(a *app.App) error {
+				snapshot, err := a.Queue.Statuses(ctx)
+				if err == nil && hasRunDemo(snapshot) {
+					if err = s.catalog.Add(demo.Assets()); err == nil {
+						snapshot, err = a.Queue.Statuses(ctx)
+					}
+				}
+				if err != nil {
+					return err
+				}
+				statuses, err := snapshot.Select(selection(args))
+				if err != nil {
+					return err
+				}
+				if len(statuses) == 0 && s.noConfig {
+					return s.loadConfig()
+				}
+				return s.print(orEmpty(statuses), func() { s.printStatuses(statuses) })
+			})
+		},
+	}
+}
+
+// hasRunDemo spots the demo's assets, which without --demo would pass for removed.
+func hasRunDemo(snapshot *queue.Snapshot) bool {
+	for _, status := range snapshot.Removed {
+		if status.Key.Under(demo.Prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *session) printStatuses(statuses []queue.AssetStatus) {
+	table := s.table("ASSET", "STATUS", ">ROWS READ", "LAST SUCCESS", "TABLE", "WHY")
+	defer table.Flush()
+	for _, status := range statuses {
+		rows := plain("")
+		if !status.LastSuccess.IsZero() {
+			rows = number(status.Rows)
+		}
+		table.Row(plain(status.Key), word(status.Status.Label()), rows, ago(status.LastSuccess), plain(status.Table), plain(status.Reason))
+	}
+}

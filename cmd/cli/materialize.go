@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/millrace-dev/millrace/cmd/app"
+	"github.com/millrace-dev/millrace/queue"
+)
+
+func (s *session) materializeCommand() *cobra.Command {
+	var request queue.LaunchRequest
+	var how launchFlags
+	command := &cobra.Command{
+		Use:   "materialize [SELECTION]",
+		Short: "Load the selected assets, or all, parents first",
+		Example: s.examples("materialize", "materialize shop/orders+", "materialize status:failed", `materialize 'key:"shop/*" and not tag:slow'`,
+			"materialize shop/traffic --from 2026-01-01 --to 2026-02-01 --missing"),
+		ValidArgsFunction: s.completeKeys,
+		RunE: func(command *cobra.Command, args []string) error {
+			request.Select, request.By = selection(args), launcher("cli")
+			return s.launchAndFollow(command.Context(), how, func(ctx context.Context, a *app.App) (queue.Launch, error) {
+				return launchIfReady(ctx, a, request)
+			})
+		},
+	}
+	addRequestFlags(command, &request)
+	how.add(command)
+	return command
+}
+
+func addRequestFlags(command *cobra.Command, request *queue.LaunchRequest) {
+	flags := command.Flags()
+	flags.BoolVar(&request.FullRefresh, "full-refresh", false, "clear the cursors and replace the rows")
+	flags.StringVar(&request.From, "from", "", "backfill the partitions from this `time`")
+	flags.StringVar(&request.To, "to", "", "backfill the partitions up to, not including, this `time`")
+	flags.BoolVar(&request.OnlyMissing, "missing", false, "only the partitions that have never succeeded")
+	flags.BoolVar(&request.OnlyFailed, "failed", false, "only the partitions whose last run failed")
+}
+
+// launchFlags say how a command sees its launch through.
+type launchFlags struct {
+	detach      bool
+	concurrency int
+}
+
+func (f *launchFlags) add(command *cobra.Command) {
+	command.Flags().BoolVar(&f.detach, "detach", false, "leave the launch to the fleet and return at once")
+	addConcurrencyFlag(command, &f.concurrency)
+}
+
+// launchIfReady first looks for what would stop this process's own worker, such as an unset variable.
+func launchIfReady(ctx context.Context, a *app.App, request queue.LaunchRequest) (queue.Launch, error) {
+	if a.Private {
+		plan, err := a.Queue.Plan(ctx, request)
+		if err != nil {
+			return queue.Launch{}, err
+		}
+		order, _ := byAsset(plan)
+		if problems := app.Unready(order); problems != nil {
+			return queue.Launch{}, problems
+		}
+	}
+	return a.Queue.Launch(ctx, request)
+}
+
+func (s *session) launchAndFollow(ctx context.Context, how launchFlags, start func(context.Context, *app.App) (queue.Launch, error)) error {
+	if how.detach && s.settings.RedisURL == "" {
+		return usage(fmt.Errorf("--detach needs a fleet: set %s and start `%s worker`", app.RedisVariable, s.Name))
+	}
+	return s.withApp(ctx, needs{config: true, launches: true}, func(a *app.App) error {
+		launch, err := start(ctx, a)
+		if errors.Is(err, queue.ErrNothingToRun) {
+			return s.print(outcome{Launch: queue.Launch{Status: queue.Succeeded}, Runs: []queue.Run{}}, func() { s.out.Linef("%v", err) })
+		}
+		if err != nil {
+			return err
+		}
+		if !a.Private {
+			s.warnOfNoWorker(ctx, a)
+		}
+		if how.detach {
+			return s.print(launch, func() {
+				s.out.Linef("%s. Follow it with `%s runs --launch %d`.", describeLaunch(launch), s.Name, launch.ID)
+			})
+		}
+		progress := s.showProgress(launch)
+		result, err := await(ctx, a, launch.ID, how.concurrency, progress.update)
+		progress.close()
+		if err != nil {
+			return err
+		}
+		if !result.Done() {
+			s.say("Launch %d goes on in the fleet. Stop it with `%s cancel %[1]d`.", launch.ID, s.Name)
+			return errReported
+		}
+		return s.summarize(result)
+	})
+}
+
+func (s *session) warnOfNoWorker(ctx context.Context, a *app.App) {
+	if fleet, err := a.Queue.Fleet(ctx); err == nil && !fleet.Alive() {
+		s.say("No worker is alive, so the runs will wait. Start one with `%s worker`, or unset %s to run them here.", s.Name, app.RedisVariable)
+	}
+}
+
+// outcome is a launch with its runs, parents first.
+type outcome struct {
+	queue.Launch
+	Runs []queue.Run `json:"runs"`
+}
+
+// await follows a launch until it ends or ctx does. Where there is no fleet it does the work too.
+func await(ctx context.Context, a *app.App, id queue.LaunchID, concurrency int, update func(queue.Launch, []queue.Run)) (outcome, error) {
+	var loops []app.Loop
+	if a.Private {
+		loops = append(loops, a.Worker(queue.WorkerOptions{Concurrency: concurrency}))
+	}
+	err := app.During(ctx, func(ctx context.Context) error {
+		_, err := a.Queue.Watch(ctx, id, update)
+		return err
+	}, loops...)
+	if err != nil && ctx.Err() == nil {
+		return outcome{}, err
+	}
+	return readOutcome(context.WithoutCancel(ctx), a, id)
+}
+
+func readOutcome(ctx context.Context, a *app.App, id queue.LaunchID) (result outcome, err error) {
+	if result.Launch, err = a.Queue.GetLaunch(ctx, id); err == nil {
+		result.Runs, err = a.Queue.Runs(ctx, queue.RunFilter{Launch: id, Ascending: true, Limit: queue.All})
+	}
+	return result, err
+}

@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"os/user"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/millrace-dev/millrace/cmd/app"
+	"github.com/millrace-dev/millrace/cmd/demo"
+	"github.com/millrace-dev/millrace/cmd/terminal"
+	"github.com/millrace-dev/millrace/factory"
+)
+
+const defaultConfigPath = "configs/"
+
+// session is what every command of one invocation shares.
+type session struct {
+	Program
+	out, notes *terminal.Stream
+
+	configPath string
+	json, demo bool
+
+	// started is whether the command line itself was understood.
+	started bool
+	// noConfig is whether there is nothing at the default path, and no other source of assets.
+	noConfig bool
+	settings app.Settings
+	catalog  *app.Catalog
+	log      *slog.Logger
+	jsonLogs bool
+}
+
+// prepare reads the variables. It reads no config and connects to nothing.
+func (s *session) prepare(command *cobra.Command) (err error) {
+	dotEnv := app.NewDotEnv(s.configPath)
+	if err := dotEnv.Load(); err != nil {
+		return err
+	}
+	if s.settings, err = app.ReadSettings(); err != nil {
+		return err
+	}
+	if s.log, err = s.newLogger(command); err != nil {
+		return err
+	}
+	if !command.Flags().Changed("config") {
+		if _, err := os.Stat(s.configPath); s.demo || errors.Is(err, fs.ErrNotExist) {
+			s.configPath, s.noConfig = "", len(s.Assets) == 0 && !s.demo
+		}
+	}
+	options := factory.Options{Assets: s.Assets, MaxConfigBytes: int64(s.settings.MaxConfigBytes), MaxAssets: s.settings.MaxAssets}
+	if s.demo {
+		options.Assets = slices.Concat(s.Assets, demo.Assets())
+		// A fleet's workers would not know the demo's assets.
+		s.settings.RedisURL = ""
+	}
+	s.catalog = app.NewCatalog(s.configPath, options, dotEnv, s.log)
+	return nil
+}
+
+func (s *session) loadConfig() error {
+	if s.noConfig {
+		return usage(fmt.Errorf("there is no %s here. Name a config with -c, write one with `%[2]s init URL`, or try `%[2]s dev --demo`", defaultConfigPath, s.Name))
+	}
+	return usage(s.catalog.Load())
+}
+
+// needs is what a command uses beside the ledger.
+type needs struct {
+	config bool
+	// launches is whether it launches or runs assets.
+	launches bool
+}
+
+// withApp opens the servers for the length of work.
+func (s *session) withApp(ctx context.Context, need needs, work func(*app.App) error) error {
+	opening, abandon := context.WithCancel(ctx)
+	defer abandon()
+	var configErr error
+	loaded := make(chan struct{})
+	go func() {
+		defer close(loaded)
+		if need.config {
+			if configErr = s.loadConfig(); configErr != nil {
+				abandon()
+			}
+		}
+	}()
+	// A server is reached while the config is read. An embedded one is not created for a bad config.
+	if s.settings.DatabaseURL == "" {
+		if <-loaded; configErr != nil {
+			return configErr
+		}
+	}
+	options := s.appOptions()
+	options.Launches = need.launches
+	a, err := app.Open(opening, options)
+	<-loaded
+	if err != nil {
+		return cmp.Or(configErr, err)
+	}
+	if err = configErr; err == nil {
+		err = s.withDemoAPI(ctx, func() error { return work(a) })
+	}
+	return errors.Join(err, a.Close())
+}
+
+func (s *session) appOptions() app.Options {
+	return app.Options{Settings: s.settings, Catalog: s.catalog, Logger: s.log, Announce: func(message string) { s.say("%s", message) }}
+}
+
+// print writes value as JSON, or else calls forPeople.
+func (s *session) print(value any, forPeople func()) error {
+	if s.json {
+		return s.out.JSON(value)
+	}
+	forPeople()
+	return nil
+}
+
+// orEmpty makes JSON spell no items as [] rather than null.
+func orEmpty[S ~[]T, T any](items S) S {
+	if items == nil {
+		return S{}
+	}
+	return items
+}
+
+// selection joins the arguments, so that `a and b` needs no quotes.
+func selection(args []string) string { return strings.Join(args, " ") }
+
+// completeKeys offers the assets' keys and prefixes to the shell.
+func (s *session) completeKeys(command *cobra.Command, _ []string, begun string) ([]string, cobra.ShellCompDirective) {
+	if s.prepare(command) != nil || s.loadConfig() != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	names := s.catalog.Graph().Prefixes()
+	for _, key := range s.catalog.Graph().Keys() {
+		names = append(names, string(key))
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, begun) }), cobra.ShellCompDirectiveNoFileComp
+}
+
+// launcher names who is at the keyboard, for the ledger.
+func launcher(through string) string {
+	if current, err := user.Current(); err == nil {
+		return through + ":" + current.Username
+	}
+	return through
+}

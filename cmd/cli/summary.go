@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/cmd/terminal"
+	"github.com/millrace-dev/millrace/queue"
+)
+
+// summarize prints a launch that has ended, and fails unless all its runs succeeded.
+func (s *session) summarize(result outcome) error {
+	err := s.print(result, func() {
+		s.printRunCounts(result.Runs)
+		s.printTroubles(result.Runs)
+		s.out.Linef("")
+		s.out.Line(plain(fmt.Sprintf("Launch %d ", result.ID)), word(result.Status),
+			plain(fmt.Sprintf(" in %s: %s.", terminal.Duration(result.FinishedAt.Sub(result.CreatedAt)), describeCounts(result.Counts))))
+		if result.Status == queue.Failed {
+			s.out.Linef("Run what did not succeed again with `%s retry %d`.", s.Name, result.ID)
+		}
+	})
+	if err == nil && result.Status != queue.Succeeded {
+		return errReported
+	}
+	return err
+}
+
+func (s *session) printRunCounts(runs []queue.Run) {
+	table := s.table("ASSET", "STATE", ">ROWS", ">INSERTED", ">UPDATED", ">DELETED", ">TIME", "TABLE")
+	defer table.Flush()
+	for _, run := range runs {
+		cells := []terminal.Text{plain(runName(run)), word(run.State)}
+		if r := run.Result; r != nil {
+			cells = append(cells, number(r.Rows), number(r.Inserted), number(r.Updated), number(r.Deleted), plain(terminal.Duration(run.Duration())))
+			if asset, ok := s.catalog.Graph().Asset(run.Asset); ok {
+				cells = append(cells, plain(asset.Table))
+			}
+		}
+		table.Row(cells...)
+	}
+}
+
+// printTroubles puts errors after warnings, where the eye lands.
+func (s *session) printTroubles(runs []queue.Run) {
+	var warnings, failures [][]terminal.Text
+	line := func(label terminal.Text, run queue.Run, message string) []terminal.Text {
+		return []terminal.Text{label, plain(": " + runName(run) + ": " + message)}
+	}
+	for _, run := range runs {
+		switch {
+		case run.Result != nil:
+			for _, warning := range run.Result.Warnings {
+				warnings = append(warnings, line(word(assets.Warning), run, warning))
+			}
+		case run.State == queue.Failed:
+			failures = append(failures, line(word(assets.Error), run, run.Error))
+		case run.Error != "":
+			warnings = append(warnings, line(word(run.State), run, run.Error))
+		}
+	}
+	for i, pieces := range slices.Concat(warnings, failures) {
+		if i == 0 {
+			s.out.Linef("")
+		}
+		s.out.Line(pieces...)
+	}
+}

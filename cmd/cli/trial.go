@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/cmd/app"
+	"github.com/millrace-dev/millrace/factory"
+	"github.com/millrace-dev/millrace/materialize"
+	"github.com/millrace-dev/millrace/materialize/rest"
+)
+
+// trialConcurrency is how many assets check, preview and plan try at once.
+const trialConcurrency = 4
+
+// trialResult begins what check, preview and plan report of each asset.
+type trialResult struct {
+	Asset assets.Key `json:"asset"`
+	Error string     `json:"error,omitempty"`
+}
+
+// trials tries assets against their APIs, writing nothing to their tables.
+type trials struct {
+	graph   *assets.Graph
+	tokens  assets.TokenStore
+	limiter rest.MemoryLimiter
+}
+
+// try gives an asset's job to work, with a trial of its latest partition if it has partitions.
+func (t *trials) try(asset *assets.Asset, work func(*materialize.Job, materialize.Trial) error) trialResult {
+	trial := materialize.Trial{Tokens: t.tokens, Limiter: &t.limiter, Lookup: t.lookup}
+	if p := asset.Partitions; p != nil {
+		trial.Partition = new(p.At(max(p.Complete(time.Now())-1, 0)))
+	}
+	job, err := factory.JobOf(asset)
+	if err == nil {
+		err = work(job, trial)
+	}
+	if err != nil {
+		return trialResult{Asset: asset.Key, Error: err.Error()}
+	}
+	return trialResult{Asset: asset.Key}
+}
+
+func (t *trials) lookup(key assets.Key) (*materialize.Job, bool) {
+	asset, ok := t.graph.Asset(key)
+	if !ok {
+		return nil, false
+	}
+	job, err := factory.JobOf(asset)
+	return job, err == nil
+}
+
+// withTrials opens the database only if a status: selection or an OAuth token needs it.
+func (s *session) withTrials(ctx context.Context, text string, work func(*trials, []*assets.Asset) error) (err error) {
+	if err := s.loadConfig(); err != nil {
+		return err
+	}
+	var opened *app.App
+	ledger := lazyLedger(sync.OnceValues(func() (a *app.App, err error) {
+		opened, err = app.Open(ctx, s.appOptions())
+		return opened, err
+	}))
+	defer func() {
+		if opened != nil {
+			err = errors.Join(err, opened.Close())
+		}
+	}()
+	selected, err := s.catalog.Graph().Select(text, func(status string) ([]assets.Key, error) { return ledger.withStatus(ctx, status) })
+	if err != nil {
+		return err
+	}
+	return s.withDemoAPI(ctx, func() error {
+		if problems := app.Unready(selected); problems != nil {
+			return problems
+		}
+		return work(&trials{graph: s.catalog.Graph(), tokens: ledger}, selected)
+	})
+}
+
+type lazyLedger func() (*app.App, error)
+
+// Update makes it an assets.TokenStore: a trial may rotate a refresh token, which must then be saved.
+func (open lazyLedger) Update(ctx context.Context, id string, renew func([]byte) ([]byte, error)) error {
+	a, err := open()
+	if err != nil {
+		return err
+	}
+	return a.Queue.Tokens().Update(ctx, id, renew)
+}
+
+func (open lazyLedger) withStatus(ctx context.Context, status string) ([]assets.Key, error) {
+	a, err := open()
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := a.Queue.Statuses(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return snapshot.Filter(status)
+}
+
+// trialReport is a result that embeds trialResult.
+type trialReport interface{ failed() bool }
+
+func (r trialResult) failed() bool { return r.Error != "" }
+
+// reportTrials tries each item, a few at once, prints the results in order, and fails if any did.
+func reportTrials[T any, R trialReport](ctx context.Context, s *session, items []T, try func(T) R, forPeople func([]R)) error {
+	results := make([]R, len(items))
+	var group errgroup.Group
+	group.SetLimit(trialConcurrency)
+	for i, item := range items {
+		group.Go(func() error {
+			results[i] = try(item)
+			if results[i].failed() {
+				return errReported
+			}
+			return nil
+		})
+	}
+	failure := group.Wait()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err := s.print(results, func() { forPeople(results) }); err != nil {
+		return err
+	}
+	return failure
+}

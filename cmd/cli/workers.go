@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/millrace-dev/millrace/cmd/app"
+	"github.com/millrace-dev/millrace/cmd/terminal"
+)
+
+func (s *session) workersCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "workers",
+		Short:   "List the live workers, and how many runs wait for them",
+		Example: s.examples("workers"),
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return s.withApp(command.Context(), needs{}, func(a *app.App) error {
+				fleet, err := a.Queue.Fleet(command.Context())
+				if err != nil {
+					return err
+				}
+				fleet.Workers = orEmpty(fleet.Workers)
+				return s.print(fleet, func() {
+					table := s.table("WORKER", ">RUNNING", ">SLOTS", "STARTED", "NOTE")
+					for _, worker := range fleet.Workers {
+						note := ""
+						if worker.Stopping {
+							note = "stopping"
+						} else if worker.Private {
+							note = "takes only its own command's launches"
+						}
+						table.Row(plain(worker.ID), number(worker.Running), number(worker.Concurrency), ago(worker.StartedAt), plain(note))
+					}
+					table.Flush()
+					s.out.Linef("\n%s running, %s queued.", terminal.Count(fleet.Running, "run"), terminal.Number(fleet.Queued))
+				})
+			})
+		},
+	}
+}
