@@ -26,7 +26,7 @@ func (p Problem) String() string {
 }
 
 // Errors is everything that is wrong with a config, by file and line.
-type Errors []Problem //nolint:errname // a list, named like assets.GraphErrors
+type Errors []Problem
 
 // maxPrinted keeps the first problems of a broken generated config on the screen.
 const maxPrinted = 200

@@ -14,7 +14,7 @@ func TestMistakesInAResource(t *testing.T) {
 		`{name: a, params: {x: 1}}`:                            `"params" … belongs in client or endpoint`,
 		`{name: a, endpoint: {primary_key: id}}`:               `"primary_key" in endpoint … belongs in … resource`,
 		`{name: a, endpoint: {zzzzzz: 1}}`:                     `the keys here are path, method`,
-		`{name: a, endpoint: {incremetal: {cursor_path: t}}}`:  `did you mean "incremental"`,
+		`{name: a, endpoint: {incrmental: {cursor_path: t}}}`:  `did you mean "incremental"`,
 		`{name: a, endpoint: [x]}`:                             `endpoint must be a map`,
 		`{endpoint: a}`:                                        `needs a name`,
 		`[a]`:                                                  `must be a name or a map`,
@@ -55,7 +55,7 @@ func TestMistakesInAResource(t *testing.T) {
 		`{name: a, endpoint: {params: {x: "{incremental.start}"}}}`:                                               `use one of {incremental.start_value}`,
 		`{name: a, endpoint: {json: {x: ["{partition.start}"]}}}`:                                                 `needs partitions`,
 		`{name: a, include_from_parent: [id]}`:                                                                    `needs a parent`,
-		`{name: a, endpoint: {params: {x: {type: reslove}}}}`:                                                     `did you mean "resolve"`,
+		`{name: a, endpoint: {params: {x: {type: rsolve}}}}`:                                                      `did you mean "resolve"`,
 		`{name: a, endpoint: {params: {x: {type: resolve, resource: bins, field: id}}}}`:                          `write x: "{resources.bins.id}"`,
 		`{name: a, endpoint: {path: "{x}", params: {x: {type: resolve, resource: bins}}}}`:                        `needs resource and field`,
 		`{name: a, endpoint: {params: {x: {type: incremental, cursor_path: t, initial_value: 0, end_value: 1}}}}`: `takes no end_value`,
@@ -116,6 +116,18 @@ func TestMistakesInADocument(t *testing.T) {
 	}
 }
 
+func TestAChildHasItsParentsPartitionsOrNone(t *testing.T) {
+	_, err := factory.Parse("source.yaml", []byte(head+`resources:
+  - {name: days, endpoint: "x/{partition.start}/all", partitions: {every: day, start: 2024-01-01}}
+  - {name: same, endpoint: "y/{resources.days.id}", partitions: {every: day, start: 2024-06-01T00:00:00Z}}
+  - {name: none, endpoint: "y/{resources.days.id}"}
+  - {name: months, endpoint: "y/{resources.days.id}", partitions: {every: month, start: 2024-01-01}}
+  - {name: zoned, endpoint: "y/{resources.days.id}", partitions: {every: day, start: 2024-02-01, timezone: Asia/Tokyo}}
+  - {name: earlier, endpoint: "y/{resources.days.id}", partitions: {every: day, start: 2023-01-01}}
+`))
+	wantProblems(t, err, `:7: those of its parent "days"`, ":8: those of its parent", ":9: those of its parent")
+}
+
 func TestAllMistakesAreReportedAtOnce(t *testing.T) {
 	_, err := factory.Parse("source.yaml", []byte(`client:
   base_url: https://api.test/
@@ -126,7 +138,7 @@ resource_defaults:
 resources:
   - name: hens
     endpoint: x/{resources.eggs.id}
-    descripton: Birds.
+    descrption: Birds.
     columns:
       id: bigint
       price:

@@ -55,7 +55,7 @@ var columnKeys = grammar.Type{
 		"dedup_sort":  {Doc: "Of a run's rows with one key, the first in this order wins.", Choices: sortOrders},
 		"primary_key": {Doc: "Makes the column part of the primary key."},
 		"merge_key":   {Doc: "Makes the column part of the merge key."},
-		"unique":      {Doc: "Says that no value repeats."},
+		"unique":      {Doc: "Fails a run that would leave a value in two rows."},
 		"hard_delete": {Doc: "A merge deletes the rows in which this column is true, or for other types not null."},
 		"partition":   {Doc: noEffect, Unhashed: true},
 		"cluster":     {Doc: noEffect, Unhashed: true},

@@ -71,7 +71,7 @@ func (f *family) findParent(def *definition) {
 	}
 	slices.Sort(def.parentFields)
 	def.parentFields = slices.Compact(def.parentFields)
-	if !mentionsOne && len(def.IncludeFromParent) > 0 && len(def.decoded.Unsettled) == 0 {
+	if !mentionsOne && len(def.IncludeFromParent) > 0 && len(def.decoded.Problems) == 0 {
 		def.fault(at("include_from_parent"), "include_from_parent needs a parent; name one in the endpoint, as in {resources.NAME.id}")
 	}
 }

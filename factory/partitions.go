@@ -22,19 +22,14 @@ const (
 
 // partitioning gives a resource's partitions and the values of their placeholders.
 func (d *definition) partitioning() (*assets.Partitions, func(assets.Partition) map[string]json.RawMessage) {
-	partitions := &assets.Partitions{Every: d.Partitions.Every, Start: d.firstInstant(), Lookback: d.Partitions.Lookback}
+	partitions := d.periods()
 	faults := partitions.Validate()
 	d.faults(faults, "partitions")
 	if len(faults) > 0 {
 		return partitions, nil
 	}
 	spell := d.spelling(partitions)
-	// Under a partitioned parent the visits differ by partition, and a merge cannot double a row.
-	differs := d.Func != nil || d.sends(partitionNames) || d.parent != nil && d.parent.Partitions != nil
-	if !differs && d.WriteDisposition.Disposition != warehouse.Merge && len(d.decoded.Problems) == 0 {
-		d.fault(at("partitions"), "no request holds {partition.start}, {partition.end} or {partition.last}, "+
-			"so each partition would load the same rows; put them in the endpoint's params, path or body")
-	}
+	d.checkPartitionedRequests(partitions)
 	zone := partitions.Start.Location()
 	return partitions, func(partition assets.Partition) map[string]json.RawMessage {
 		start, end := partition.Start.In(zone), partition.End.In(zone)
@@ -42,6 +37,34 @@ func (d *definition) partitioning() (*assets.Partitions, func(assets.Partition) 
 		last := end.Add(-time.Nanosecond)
 		return map[string]json.RawMessage{partitionStart: spell(start), partitionEnd: spell(end), partitionLast: spell(last)}
 	}
+}
+
+func (d *definition) periods() *assets.Partitions {
+	return &assets.Partitions{Every: d.Partitions.Every, Start: d.firstInstant(), Lookback: d.Partitions.Lookback}
+}
+
+// checkPartitionedRequests makes sure that each partition reads its own rows, and all of them.
+func (d *definition) checkPartitionedRequests(own *assets.Partitions) {
+	if d.parent != nil && d.parent.Partitions != nil {
+		if parents := d.parent.periods(); len(parents.Validate()) == 0 && !continues(own, parents) {
+			d.fault(at("partitions"), "each partition visits the rows of the same partition of the parent, so these must be "+
+				"those of its parent %q, with the same every and timezone and no earlier start; or remove partitions", d.parent.Name)
+		}
+		return
+	}
+	// A merge cannot double a row, however often it comes.
+	if d.Func == nil && !d.sends(partitionNames) && d.WriteDisposition.Disposition != warehouse.Merge && len(d.decoded.Problems) == 0 {
+		d.fault(at("partitions"), "no request holds {partition.start}, {partition.end} or {partition.last}, "+
+			"so each partition would load the same rows; put them in the endpoint's params, path or body")
+	}
+}
+
+// continues reports whether later is the partitions of earlier, from one of them on.
+func continues(later, earlier *assets.Partitions) bool {
+	first := later.At(0)
+	same, found := earlier.ByKey(first.Key)
+	return found && same.Start.Equal(first.Start) && same.End.Equal(first.End) &&
+		later.Start.Location().String() == earlier.Start.Location().String()
 }
 
 var (
