@@ -3,19 +3,27 @@ package assets
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 	_ "time/tzdata" // Zones must work on Windows and in bare containers.
 
 	"github.com/robfig/cron/v3"
 )
 
+// zones maps names to the zones already read: time.LoadLocation reads a file on every call.
+var zones sync.Map
+
 // Timezone finds a zone by its IANA name. An empty name is UTC.
 func Timezone(name string) (*time.Location, error) {
+	if zone, known := zones.Load(name); known {
+		return zone.(*time.Location), nil
+	}
 	zone, err := time.LoadLocation(name)
 	// "Local" would differ between the machines of a fleet.
 	if err != nil || zone == time.Local {
 		return nil, fmt.Errorf("unknown time zone %q; use an IANA name such as Europe/Paris", name)
 	}
+	zones.Store(name, zone)
 	return zone, nil
 }
 

@@ -146,7 +146,8 @@ with recursive fleet as (
 ), room as materialized (
 	select slots, slots - (
 		select count(*) from millrace.runs
-		where phase = 'sent' and queue = $1 and (state = 'queued' or not parked and worker = any (workers))
+		where phase = 'sent' and queue = $1 and (state = 'queued' or worker = any (workers))
+		and id not in (select unnest(parked) from millrace.workers)
 	) as free from fleet
 ), lanes as (
 	(select lane from millrace.runs where phase = 'ready' and (select free from room) > 0 order by lane limit 1)

@@ -34,16 +34,25 @@ type attempt struct {
 	partitionKey string
 	fullRefresh  bool
 	resumes      assets.RunID
+	// launchedHash identifies the launcher's definition of the asset.
+	launchedHash string
 
 	// asset is nil if the worker has no definition.
 	asset   *assets.Asset
 	meter   assets.Meter
 	journal journal
+	limiter watchedLimiter
 	stop    context.CancelCauseFunc
 
 	// yielded is closed once the attempt no longer needs its slot.
 	yielded   chan struct{}
 	yieldSlot func()
+	// Only heartbeats use these.
+	beatsWaiting int
+	parked       bool
+
+	// postgresAway counts the transactions that wait for Postgres to come back.
+	postgresAway atomic.Int32
 	// disconnected is whether a transaction failed for a reason that another attempt need not meet.
 	disconnected atomic.Bool
 	published    atomic.Bool
@@ -51,6 +60,7 @@ type attempt struct {
 
 func newAttempt(w *Worker, id assets.RunID) *attempt {
 	a := &attempt{worker: w, id: id, ticket: rand.Int64(), yielded: make(chan struct{}), log: w.queue.log.With("run", id)}
+	a.limiter.RateLimiter = w.limiter
 	a.yieldSlot = sync.OnceFunc(func() { close(a.yielded) })
 	return a
 }
@@ -83,17 +93,15 @@ func (a *attempt) claim(ctx context.Context) error {
 	batch := &pgx.Batch{}
 	batch.Queue(noFlush)
 	batch.Queue(`with claimed as (
-			update millrace.runs set state = 'running', attempt = attempt + 1, ticket = $2, worker = $3, parked = false,
+			update millrace.runs set state = 'running', attempt = attempt + 1, ticket = $2, worker = $3,
 				moved_at = now(), started_at = coalesce(started_at, now())
 			where id = $1 and (phase = 'sent' and state = 'queued' and queue = $4) is true
-			returning id, attempt, asset, partition, full_refresh, resumes
+			returning id, attempt, asset, partition, full_refresh, resumes, hash
 		), event as (
 			insert into millrace.events (run_id, level, message) select id, 'info', 'attempt ' || attempt || ' started on ' || $3 from claimed
 		)
-		select attempt, asset, partition, full_refresh, resumes from claimed`, a.id, a.ticket, a.worker.id, a.worker.queue.name,
-	).Query(func(rows pgx.Rows) error {
-		return eachRow([]any{&a.number, &a.key, &a.partitionKey, &a.fullRefresh, &a.resumes}, func() {})(rows)
-	})
+		select attempt, asset, partition, full_refresh, resumes, hash from claimed`, a.id, a.ticket, a.worker.id, a.worker.queue.name,
+	).Query(eachRow([]any{&a.number, &a.key, &a.partitionKey, &a.fullRefresh, &a.resumes, &a.launchedHash}, func() {}))
 	if err := a.worker.queue.pool.SendBatch(ctx, batch).Close(); err != nil || a.number > 0 {
 		return err
 	}
@@ -110,9 +118,7 @@ func (a *attempt) work(ctx context.Context) error {
 	timeout := cmp.Or(a.asset.RunTimeout, assets.DefaultRunTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, timeoutError(timeout))
 	defer cancel()
-	limiter := &patientLimiter{attempt: a, ctx: ctx}
-	defer limiter.release()
-	run.Fence, run.Limiter, run.Tokens, run.Meter, run.Log = fence{a}, limiter, a.worker.tokens, &a.meter, a.journal.add
+	run.Fence, run.Limiter, run.Tokens, run.Meter, run.Log = fence{a}, &a.limiter, a.worker.tokens, &a.meter, a.journal.add
 
 	done := make(chan error, 1)
 	go a.materialize(ctx, run, done)
@@ -137,7 +143,7 @@ func (e timeoutError) Error() string {
 func (a *attempt) define() (*assets.Run, error) {
 	catalog := a.worker.queue.config.Catalog
 	// The launch may come from a config that was saved a moment ago.
-	if !a.worker.queue.config.Private {
+	if asset, known := catalog.Graph().Asset(a.key); !known || asset.Hash != a.launchedHash {
 		catalog.Reload()
 	}
 	asset, partition, err := define(catalog.Graph(), a.key, a.partitionKey)
@@ -170,7 +176,14 @@ func (a *attempt) materialize(ctx context.Context, run *assets.Run, done chan<- 
 
 func (a *attempt) progress() assets.Progress {
 	progress := a.meter.Progress()
-	progress.Waiting = storable(progress.Waiting)
+	switch {
+	case a.postgresAway.Load() > 0:
+		progress.Waiting = "waiting for a connection to Postgres"
+	case progress.Waiting != "":
+		progress.Waiting = storable(progress.Waiting)
+	case a.limiter.heldUp.Load() > 0:
+		progress.Waiting = "waiting for the API's rate limit"
+	}
 	return progress
 }
 

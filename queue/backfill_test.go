@@ -39,10 +39,10 @@ func TestPartitionsWaitForThoseTheyOverlap(t *testing.T) {
 	q := s.open()
 	for want, request := range map[string]LaunchRequest{
 		"root day-01-30[0] day-01-31[0] day-02-01[0] month-01-01[1 2] month-02-01[3] sum[4 5]": {From: "2024-01-30", To: "2024-02-02"},
-		"day-03-01 month-01-01 month-02-01": {Select: "day or month"},
-		"day-02-29 day-03-01":               {Select: "day", From: "2024-02-29"},
-		"day-03-01 day-03-02":               {Select: "day", From: "2024-03-01", To: "2025-01-01"},
-		"day-01-01":                         {Select: "day", To: "2024-01-02"},
+		"day-03-01 month-01-01 month-02-01":                                                    {Select: "day or month"},
+		"day-02-29 day-03-01":                                                                  {Select: "day", From: "2024-02-29"},
+		"day-03-01 day-03-02":                                                                  {Select: "day", From: "2024-03-01", To: "2025-01-01"},
+		"day-01-01":                                                                            {Select: "day", To: "2024-01-02"},
 	} {
 		equal(t, "plan", describePlan(must(q.Plan(t.Context(), request))), want)
 	}

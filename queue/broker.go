@@ -124,7 +124,7 @@ func (g *dequeueGate) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 			return next(ctx, cmd)
 		}
 		// Moving a list's tail to its own head is the only way to wait for it without taking from it.
-		err := g.watcher.BRPopLPush(ctx, g.pending, g.pending, time.Second).Err()
+		err := g.watcher.BRPopLPush(ctx, g.pending, g.pending, time.Second).Err() //nolint:staticcheck // BLMOVE needs Redis 6.2.
 		if g.stopped.Err() != nil {
 			return redis.Nil
 		}

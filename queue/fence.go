@@ -127,8 +127,9 @@ func (f fence) begin(ctx context.Context) (conn *pgxpool.Conn, tx pgx.Tx, err er
 	if try() == nil || ctx.Err() != nil {
 		return conn, tx, err
 	}
-	f.meter.SetWaiting("waiting for Postgres: " + err.Error())
-	defer f.meter.SetWaiting("")
+	f.log.Warn("waiting for a connection to Postgres", "error", err)
+	f.postgresAway.Add(1)
+	defer f.postgresAway.Add(-1)
 	patience, cancel := context.WithTimeout(ctx, outageLimit)
 	defer cancel()
 	err = persist(patience, try)

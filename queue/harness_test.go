@@ -27,7 +27,7 @@ const deadline = 60 * time.Second
 
 var quickTiming = timing{
 	heartbeat: 50 * time.Millisecond, lease: 5 * time.Second, resend: time.Second,
-	patrol: 50 * time.Millisecond, patience: 50 * time.Millisecond,
+	patrol: 50 * time.Millisecond,
 }
 
 // site is one database, one Redis and one config, shared by any number of Queues.
@@ -187,7 +187,9 @@ type gate struct {
 	opened  chan struct{}
 }
 
-func newGate() *gate { return &gate{entered: make(chan *assets.Run, 1000), opened: make(chan struct{})} }
+func newGate() *gate {
+	return &gate{entered: make(chan *assets.Run, 1000), opened: make(chan struct{})}
+}
 
 func (g *gate) open() { close(g.opened) }
 

@@ -32,9 +32,9 @@ func (w *Worker) beat(ctx context.Context, pool *pgxpool.Pool) error {
 	}
 	batch := &pgx.Batch{}
 	batch.Queue(noFlush)
-	batch.Queue(`insert into millrace.workers (id, queue, slots, stopping, progress) values ($1, $2, $3, $4, $5)
-		on conflict (id) do update set slots = $3, stopping = $4, progress = $5, seen_at = now()`,
-		w.id, w.queue.name, w.options.Concurrency, stopping, progress)
+	batch.Queue(`insert into millrace.workers (id, queue, slots, stopping, progress, parked) values ($1, $2, $3, $4, $5, $6)
+		on conflict (id) do update set slots = $3, stopping = $4, progress = $5, parked = $6, seen_at = now()`,
+		w.id, w.queue.name, w.options.Concurrency, stopping, progress, w.park(attempts))
 	var tickets []int64
 	if len(attempts) > 0 {
 		batch.Queue(`select array(select ticket from millrace.runs where id = any ($1) and ticket is not null and state in ('running', 'succeeded'))`,

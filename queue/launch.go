@@ -200,7 +200,7 @@ func (r *launchRecorder) updateJoined(ctx context.Context) error {
 
 func (r *launchRecorder) insert(ctx context.Context, fresh []int) error {
 	columns := []string{
-		"id", "launch_id", "launches", "launched_by", "asset", "partition", "full_refresh", "resumes",
+		"id", "launch_id", "launches", "launched_by", "asset", "partition", "full_refresh", "resumes", "hash",
 		"phase", "queue", "lane", "lane_limit", "backfill", "parents", "children", "blockers",
 	}
 	launches := []int64{int64(r.launch.ID)}
@@ -213,7 +213,7 @@ func (r *launchRecorder) insert(ctx context.Context, fresh []int) error {
 		}
 		slices.Sort(parents)
 		return []any{
-			r.ids[place], r.launch.ID, launches, r.launch.By, string(run.Asset.Key), run.Partition.Key, run.fullRefresh, run.resumes,
+			r.ids[place], r.launch.ID, launches, r.launch.By, string(run.Asset.Key), run.Partition.Key, run.fullRefresh, run.resumes, run.Asset.Hash,
 			phase, r.queue.name, laneOf(run.Asset), run.Asset.Pool.Limit, r.launch.Priority == Backfill,
 			parents, r.children[place], len(parents),
 		}, nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -104,76 +103,4 @@ func (l *rateLimiter) Pause(ctx context.Context, host string, wait time.Duration
 func (l *rateLimiter) run(ctx context.Context, script *redis.Script, key []string, span time.Duration) (time.Duration, error) {
 	micros, err := script.Run(ctx, l.redis, key, span.Microseconds()).Int64()
 	return time.Duration(micros) * time.Microsecond, err
-}
-
-// patientLimiter is one attempt's view of the rateLimiter. Once the attempt has
-// waited long enough it is parked: it goes on, but leaves its slot to other APIs.
-type patientLimiter struct {
-	attempt *attempt
-	ctx     context.Context
-
-	mu     sync.Mutex
-	waited time.Duration
-	// parked is set for good, by park or by release.
-	parked bool
-	// unpark is nil unless the attempt has a place in the parking.
-	unpark func()
-}
-
-// Wait implements assets.RateLimiter.
-func (p *patientLimiter) Wait(ctx context.Context, host string, rate assets.Rate) error {
-	// Shorter waits are only the way to Redis and back.
-	const noticeable = 20 * time.Millisecond
-	p.mu.Lock()
-	patience := max(p.attempt.worker.queue.timing.patience-p.waited, noticeable)
-	p.mu.Unlock()
-	defer time.AfterFunc(patience, p.park).Stop()
-
-	began := time.Now()
-	err := p.attempt.worker.limiter.Wait(ctx, host, rate)
-	if waited := time.Since(began); waited > noticeable {
-		p.mu.Lock()
-		p.waited += waited
-		p.mu.Unlock()
-	}
-	return err
-}
-
-// Pause implements assets.RateLimiter.
-func (p *patientLimiter) Pause(ctx context.Context, host string, wait time.Duration) error {
-	if wait >= p.attempt.worker.queue.timing.patience {
-		p.park()
-	}
-	return p.attempt.worker.limiter.Pause(ctx, host, wait)
-}
-
-func (p *patientLimiter) park() {
-	a, w := p.attempt, p.attempt.worker
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.parked {
-		return
-	}
-	select {
-	case w.parking <- struct{}{}:
-	default:
-		return
-	}
-	ctx, cancel := outlast(p.ctx, w.queue.timing.lease)
-	defer cancel()
-	if _, err := w.queue.pool.Exec(ctx, `update millrace.runs set parked = true where id = $1 and ticket = $2`, a.id, a.ticket); err != nil {
-		<-w.parking
-		return
-	}
-	p.parked, p.unpark = true, func() { <-w.parking }
-	a.yieldSlot()
-	w.slotFreed()
-}
-
-func (p *patientLimiter) release() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.parked = true; p.unpark != nil {
-		p.unpark()
-	}
 }

@@ -127,7 +127,7 @@ type Run struct {
 	// Attempt is zero until a worker starts the run.
 	Attempt int    `json:"attempt"`
 	Worker  string `json:"worker,omitempty"`
-	// Hash identifies the definition that the worker ran.
+	// Hash identifies the definition that the worker ran or, until then, that was launched.
 	Hash string `json:"hash,omitempty"`
 	// Resumes is the first run of the chain that this one retries, or zero.
 	Resumes    assets.RunID `json:"resumes,omitempty"`

@@ -103,8 +103,6 @@ type timing struct {
 	resend time.Duration
 	// patrol is the time between rounds of recovery, and between looks at the schedules.
 	patrol time.Duration
-	// patience is how long a run waits for its API before it gives up its slot.
-	patience time.Duration
 }
 
 // Open checks the configuration. It connects to nothing; Ping does.
@@ -120,7 +118,7 @@ func Open(config Config) (*Queue, error) {
 		name:   fleetQueue,
 		timing: timing{
 			heartbeat: 500 * time.Millisecond, lease: 8 * time.Second, resend: 2 * time.Second,
-			patrol: time.Second, patience: time.Second,
+			patrol: time.Second,
 		},
 	}
 	if config.Private {

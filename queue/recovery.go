@@ -100,7 +100,10 @@ func (q *Queue) recoverOnce(ctx context.Context) {
 // recover does one round. It takes the ledger's lock only if there is something to do.
 func (q *Queue) recover(ctx context.Context) error {
 	var damaged, waiting bool
-	err := q.read(ctx, func(batch *pgx.Batch) {
+	// A look that took longer may see leases that expired only because Postgres stood still.
+	looking, cancel := context.WithTimeout(ctx, q.timing.lease/2)
+	defer cancel()
+	err := q.read(looking, func(batch *pgx.Batch) {
 		batch.Queue(endStaleBackends, q.timing.lease)
 		batch.Queue(`select exists (select from millrace.runs where `+isUnclaimed+`) or exists (select from millrace.workers where `+isDead+`)
 				or exists (select from millrace.runs run where `+isOrphan("$2")+`),

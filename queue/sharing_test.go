@@ -3,6 +3,7 @@ package queue
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 	"sync"
 	"testing"
@@ -48,8 +49,9 @@ func TestRunsThatWaitForTheirAPIStarveNoOther(t *testing.T) {
 	})
 	s := newSite(t, append(slow, manyAssets("quick", 5, nil)...)...)
 	q := s.fleet(2)
-	s.launch(q, "slow")
-	eventually(t, "both slots' runs are parked", func() bool { return s.count("millrace.runs where parked and state = 'running'") == 2 })
+	launch := s.launch(q, "slow")
+	eventually(t, "both slots' runs are parked", func() bool { return s.count("millrace.workers where cardinality(parked) = 2") == 1 })
+	contains(t, fmt.Sprint(s.runs(q, launch)[:3]), "waiting for the API's rate limit")
 	s.finish(q, s.launch(q, "quick"), Succeeded)
 	equal(t, "slow runs going", s.count("millrace.runs where phase = 'sent'"), 2)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
@@ -91,7 +92,7 @@ func TestMetricsDescribeTheFleet(t *testing.T) {
 	scrape := func(lines ...string) {
 		t.Helper()
 		response := httptest.NewRecorder()
-		q.MetricsHandler().ServeHTTP(response, httptest.NewRequest("GET", "/metrics", nil))
+		q.MetricsHandler().ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 		for _, line := range lines {
 			contains(t, response.Body.String(), "\nmillrace_"+line)
 		}

@@ -44,8 +44,8 @@ func (q *Queue) Watch(ctx context.Context, id LaunchID, report func(launch Launc
 		case errors.Is(err, ErrNotFound) || time.Since(reached) > outageLimit:
 			return Launch{}, err
 		}
-		// A launch with many runs to go cannot be done at the next settling.
-		if launch.Counts.Queued > 1 {
+		// With this many runs to go, looking after each would only slow them.
+		if launch.Counts.Queued > 4*DefaultConcurrency {
 			settled = nil
 		}
 		if !sleep(ctx, watchInterval, settled) {

@@ -21,9 +21,6 @@ const (
 	DefaultGrace = 5 * time.Second
 )
 
-// parkedPerSlot bounds the runs that wait for their APIs without a slot, and so the memory they hold.
-const parkedPerSlot = 8
-
 // WorkerOptions sizes a Worker. Zero values mean the defaults.
 type WorkerOptions struct {
 	// Concurrency is how many runs go at once, not counting those that wait for a rate limit.
@@ -44,8 +41,6 @@ type Worker struct {
 	loads, beats *pgxpool.Pool
 	tokens       *tokenStore
 	limiter      assets.RateLimiter
-	// parking has room for each run that may give up its slot.
-	parking chan struct{}
 	// freed asks for the ledger to be advanced.
 	freed chan struct{}
 
@@ -62,7 +57,7 @@ func (q *Queue) Worker(options WorkerOptions) *Worker {
 	options.Grace = cmp.Or(options.Grace, DefaultGrace)
 	w := &Worker{
 		queue: q, options: options, id: newWorkerID(), attempts: make(map[*attempt]struct{}),
-		parking: make(chan struct{}, parkedPerSlot*options.Concurrency), freed: make(chan struct{}, 1),
+		freed: make(chan struct{}, 1),
 	}
 	if q.config.Private {
 		w.id, w.options.Grace = q.name, 0
@@ -227,7 +222,8 @@ func (w *Worker) leave(ctx context.Context) error {
 		}
 		batch.Queue(`delete from millrace.workers where id = $1`, w.id)
 	})
-	if err == nil && q.config.AlertWebhookURL != "" {
+	if err == nil && q.config.Private && q.config.AlertWebhookURL != "" {
+		// There may be no other process to send them.
 		err = persist(ctx, func() error { return q.sendAlerts(ctx) })
 	}
 	if err != nil {

@@ -177,6 +177,27 @@ func TestBadWorkFailsOnlyItsRun(t *testing.T) {
 	}
 }
 
+// savedConfig has a newer graph than it has read.
+type savedConfig struct {
+	*site
+	saved *assets.Asset
+}
+
+func (c savedConfig) Reload() { c.define(c.saved) }
+
+func TestAWorkerReloadsForALaunchFromANewerConfig(t *testing.T) {
+	edited := newAsset("a", nil)
+	edited.Hash = "v2"
+	s := newSite(t, newAsset("a", nil))
+	s.work(s.open(func(c *Config) { c.Catalog = savedConfig{s, edited} }), 1)
+	for _, launchedHash := range []string{"v2", "v3"} {
+		q := s.open(func(c *Config) {
+			c.Catalog = Fixed(must(assets.NewGraph([]*assets.Asset{{Key: "a", Hash: launchedHash}})))
+		})
+		equal(t, "the definition that ran", s.finish(q, s.launch(q, ""), Succeeded)[0].Hash, "v2")
+	}
+}
+
 func TestALongPublishBlocksNeitherHeartbeatsNorCancel(t *testing.T) {
 	ended := make(chan error, 1)
 	s := newSite(t, &assets.Asset{Key: "a", Work: workFunc(func(ctx context.Context, run *assets.Run) error {

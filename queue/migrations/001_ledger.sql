@@ -53,8 +53,6 @@ create table millrace.runs (
     ticket       bigint,
     losses       integer not null default 0,
     worker       text not null default '',
-    -- Waits for its API, and so takes none of the worker's slots.
-    parked       boolean not null default false,
     hash         text not null default '',
     table_name   text not null default '',
 
@@ -140,6 +138,8 @@ create table millrace.workers (
     stopping   boolean not null default false,
     -- Live progress by run ID. Kept here so that heartbeats never wait for a run's row.
     progress   jsonb not null default '{}',
+    -- The runs that wait for their APIs, and take none of the slots.
+    parked     bigint[],
     started_at timestamptz not null default now(),
     seen_at    timestamptz not null default now()
 );
