@@ -22,7 +22,6 @@ const (
 	single
 	perParent // each page is the children of one parent
 	perAsset  // each page is an asset
-	bare      // each page is a JSON array
 )
 
 // edition is a workload's pages at one revision.
@@ -53,11 +52,7 @@ func (e *edition) prerender() *edition {
 }
 
 func (e *edition) render(page int) []byte {
-	var body []byte
-	if e.paging != bare {
-		body = append(body, `{"data":`...)
-	}
-	body = append(body, '[')
+	body := []byte(`{"data":[`)
 	for row := page * e.pageSize; row < min((page+1)*e.pageSize, e.served); row++ {
 		body = append(e.shape(body, e.record(row*e.stride, e.revision)), ',')
 	}
@@ -74,8 +69,6 @@ func (e *edition) render(page int) []byte {
 
 func (e *edition) footer(page int) string {
 	switch more := page+1 < e.pages; {
-	case e.paging == bare:
-		return ""
 	case e.paging == offset:
 		return fmt.Sprintf(`,"total":%d}`, e.served)
 	case e.paging == cursor && more:

@@ -38,6 +38,8 @@ func (b *bench) newDatabase(ctx context.Context) (*database, error) {
 	return db, err
 }
 
+func (db *database) env() []string { return []string{"MILLRACE_DATABASE_URL=" + db.url} }
+
 // drop frees the disk early. What it fails to drop goes with the cluster.
 func (db *database) drop(ctx context.Context) {
 	_ = db.Close(ctx)

@@ -75,9 +75,25 @@ func (b *bench) withLoader(ctx context.Context, w workload, program string, use 
 		return err
 	}
 	defer db.drop(ctx)
-	env := []string{"MILLRACE_DATABASE_URL=" + db.url}
-	materialize := func() (sample, error) { return b.measure(ctx, env, program, "materialize", "-c", b.configPath()) }
-	return use(db, materialize)
+	env, args := db.env(), []string{"materialize", "-c", b.configPath()}
+	switch w.via {
+	case function:
+		if program, err = os.Executable(); err != nil {
+			return err
+		}
+		env, args = append(env, fmt.Sprint(functionRows, "=", w.rows)), args[:1]
+	case fleet:
+		workers, err := b.startFleet(ctx, db)
+		if err != nil {
+			return err
+		}
+		defer workers.stop()
+		return use(db, func() (sample, error) {
+			cost, err := b.measure(ctx, workers.env, program, args...)
+			return sample{wall: cost.wall, peak: workers.worker.peak()}, err
+		})
+	}
+	return use(db, func() (sample, error) { return b.measure(ctx, env, program, args...) })
 }
 
 func (b *bench) loadRevision(ctx context.Context, db *database, load loader, pages *edition, timed bool) (sample, error) {

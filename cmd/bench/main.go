@@ -40,6 +40,7 @@ type bench struct {
 }
 
 func main() {
+	runFunctionIfAsked()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
 	stop()
@@ -81,7 +82,7 @@ func (b *bench) parse(args []string) error {
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.SetOutput(b.log)
 	flags.StringVar(&b.binary, "binary", "", "the millrace `program` to time (default: built from this checkout)")
-	flags.StringVar(&b.peer, "peer", "", "also time this `program`, run as `program materialize -c CONFIG` with MILLRACE_DATABASE_URL set")
+	flags.StringVar(&b.peer, "peer", "", "also time this `program`, which gets millrace's arguments and MILLRACE_DATABASE_URL")
 	flags.Float64Var(&b.scale, "scale", 1, "multiply rows, assets and past runs by this")
 	flags.IntVar(&b.repeats, "repeats", 5, "report the median of this many runs")
 	flags.BoolVar(&b.markdown, "markdown", false, "print Markdown tables")
@@ -93,7 +94,7 @@ func (b *bench) parse(args []string) error {
 		for _, w := range workloads {
 			table = append(table, []string{w.group, w.name, w.about})
 		}
-		_ = printTable(b.log, table, false)
+		_ = printTable(b.log, append(table, []string{catalogGroup, "", catalogAbout}), false)
 	}
 	if err := flags.Parse(args); err != nil {
 		return err
@@ -102,7 +103,7 @@ func (b *bench) parse(args []string) error {
 		b.names = []string{"core"}
 	}
 	for _, name := range b.names {
-		if name != "all" && !slices.ContainsFunc(workloads, func(w workload) bool { return name == w.name || name == w.group }) {
+		if name != "all" && name != catalogGroup && !slices.ContainsFunc(workloads, func(w workload) bool { return name == w.name || name == w.group }) {
 			return fmt.Errorf("no workload or group is named %q; -help lists them, and flags go first", name)
 		}
 	}
@@ -160,5 +161,11 @@ func (b *bench) report(ctx context.Context) error {
 	}
 	fmt.Fprintf(b.out, "Medians of %d runs on %s/%s, %d cores, Postgres %s.\n",
 		b.repeats, runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.admin.PgConn().ParameterStatus("server_version"))
-	return errors.Join(append(failures, printTable(b.out, loadTable(results), b.markdown))...)
+	failures = append(failures, printTable(b.out, loadTable(results), b.markdown))
+	if b.wants(catalogGroup) && ctx.Err() == nil {
+		fmt.Fprintln(b.log, catalogGroup)
+		table, err := b.timeCatalog(ctx)
+		failures = append(failures, err, printTable(b.out, table, b.markdown))
+	}
+	return errors.Join(failures...)
 }

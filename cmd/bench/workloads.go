@@ -54,6 +54,8 @@ const (
 	steps   = merge + `, processing_steps: [{filter: 'amount % 10 != 0 && status != "gone"'}, {map: {total: price * quantity, who: upper(name)}}]`
 )
 
+const defaultPageSize = 1000
+
 var workloads = []workload{
 	{name: "first-merge", group: "core", about: "First merge: 16 fields, 1,000 a page",
 		rows: 200_000, options: merge, floor: true, target: 1.75},
@@ -82,6 +84,8 @@ var workloads = []workload{
 		rows: 10_000, shape: nested, lists: 2, options: merge, changeEvery: 10, onlyChanged: true},
 	{name: "delta-nested-large", group: "scale", about: "1,000 changed nested rows into large tables",
 		rows: 1_000_000, shape: nested, lists: 2, options: merge, changeEvery: 1_000, onlyChanged: true, against: "delta-nested-small"},
+	{name: "many-assets", group: "scale", about: "10,000 assets of 20 rows, one 20 ms request each",
+		rows: 200_000, pageSize: 20, paging: perAsset, latency: 20 * time.Millisecond, options: merge, against: "small-assets"},
 
 	{name: "append", group: "paths", about: "Append, link paging",
 		rows: 200_000, paging: link, options: "write_disposition: append", floor: true},
@@ -106,7 +110,7 @@ var workloads = []workload{
 	{name: "filter-map", group: "paths", about: "First merge through filter and map",
 		rows: 200_000, options: steps, where: func(r record) bool { return r.amount()%10 != 0 }, floor: true},
 	{name: "go-function", group: "paths", about: "First merge from a Go function",
-		rows: 200_000, paging: bare, options: merge, via: function, floor: true},
+		rows: 200_000, options: merge, via: function, floor: true},
 	{name: "fleet", group: "paths", about: "First merge by a worker on Redis",
 		rows: 200_000, options: merge, via: fleet, floor: true},
 	{name: "fleet-small-assets", group: "paths", about: "Assets of 20 rows by a worker on Redis",
@@ -120,7 +124,7 @@ func (w workload) sized(scale float64) workload {
 		w.shape = flat
 	}
 	if w.pageSize == 0 {
-		w.pageSize = 1000
+		w.pageSize = defaultPageSize
 	}
 	if w.paging == single {
 		w.pageSize = w.rows

@@ -20,7 +20,7 @@ type Condition struct {
 
 // CompileCondition compiles an expression over status, headers and body.
 func CompileCondition(source string) (*Condition, error) {
-	expression, err := compile(source, true)
+	expression, err := compile(request{source: source, ofResponse: true})
 	if err != nil {
 		return nil, err
 	}

@@ -11,9 +11,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/expr-lang/expr/checker"
 	"github.com/expr-lang/expr/compiler"
+	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/vm"
@@ -34,29 +36,56 @@ type Expression struct {
 }
 
 // Compile compiles an expression whose names are the fields of a row.
-func Compile(source string) (*Expression, error) { return compile(source, false) }
+func Compile(source string) (*Expression, error) { return compile(request{source: source}) }
 
-func compile(source string, ofResponse bool) (*Expression, error) {
-	if strings.TrimSpace(source) == "" {
+// request is what to compile.
+type request struct {
+	source     string
+	ofResponse bool
+}
+
+// compiled remembers expressions, since defaults and for_each repeat one over thousands of assets.
+// Its lock also guards config, which expr's checker writes to.
+var compiled = struct {
+	sync.Mutex
+	config *conf.Config
+	cache  map[request]*Expression
+}{cache: map[request]*Expression{}}
+
+const maxCached = 1024
+
+func compile(request request) (*Expression, error) {
+	if strings.TrimSpace(request.source) == "" {
 		return nil, errors.New("the expression is empty")
 	}
-	expression, err := build(source, ofResponse)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the expression `%s`: %w", source, withoutSnippet(err))
+	compiled.Lock()
+	defer compiled.Unlock()
+	if expression, ok := compiled.cache[request]; ok {
+		return expression, nil
 	}
+	if compiled.config == nil {
+		compiled.config = newConfig()
+	}
+	expression, err := build(request, compiled.config)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the expression `%s`: %w", request.source, withoutSnippet(err))
+	}
+	if len(compiled.cache) == maxCached {
+		clear(compiled.cache)
+	}
+	compiled.cache[request] = expression
 	return expression, nil
 }
 
-func build(source string, ofResponse bool) (*Expression, error) {
-	tree, err := parser.Parse(quoteLongNumbers(source))
+func build(request request, config *conf.Config) (*Expression, error) {
+	tree, err := parser.Parse(quoteLongNumbers(request.source))
 	if err != nil {
 		return nil, err
 	}
-	expression := &Expression{source: source}
-	if err := expression.rewrite(&tree.Node, ofResponse); err != nil {
+	expression := &Expression{source: request.source}
+	if err := expression.rewrite(&tree.Node, request.ofResponse); err != nil {
 		return nil, err
 	}
-	config := newConfig()
 	if _, err := checker.Check(tree, config); err != nil {
 		return nil, err
 	}
