@@ -224,17 +224,8 @@ func (g *Graph) Depth(key Key) int {
 	return g.depths[place]
 }
 
-// Under lists the assets below prefix, at any depth, in key order. The empty prefix holds all.
-func (g *Graph) Under(prefix string) []*Asset {
-	from, to := g.span(prefix)
-	return g.assets[from:to:to]
-}
-
 // span is the range of places below prefix.
 func (g *Graph) span(prefix string) (from, to int) {
-	if prefix == "" {
-		return 0, len(g.keys)
-	}
 	from, _ = slices.BinarySearch(g.keys, Key(prefix+"/"))
 	to, _ = slices.BinarySearch(g.keys, Key(prefix+string(rune('/'+1))))
 	return from, to

@@ -35,7 +35,6 @@ func TestGraphLookups(t *testing.T) {
 		"parents":     {joinKeys(graph.Parents("a/b/x")), "a/y z"},
 		"children":    {joinKeys(graph.Children("z")), "a/b/x a/y"},
 		"unknown":     {joinKeys(graph.Children("nothing")), ""},
-		"under":       {joinKeys(graph.Under("a")), "a/b/x a/y"},
 		"prefixes":    {strings.Join(graph.Prefixes(), " "), "a a/b a0 a_b"},
 		"depth":       {fmt.Sprint(graph.Depth("a/b/x"), graph.Depth("z")), "2 0"},
 	} {

@@ -108,7 +108,7 @@ func (s *selector) named(name token, orPrefix bool) set {
 	}
 	prefix := strings.TrimSuffix(name.text, "/")
 	from, to := s.graph.span(prefix)
-	below := from < to && prefix != ""
+	below := from < to
 	switch {
 	case below && orPrefix:
 		for place := from; place < to; place++ {

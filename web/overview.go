@@ -45,14 +45,8 @@ func (s *server) overview(r *request) (view overviewView, err error) {
 	tree := prefixTree(snapshot.Assets)
 	view.Counts = tree.Counts
 	for _, status := range []assets.Status{assets.Failed, assets.Overdue, assets.Running, assets.NeverMaterialized} {
-		list := statusList{Status: status, Total: view.Counts[status]}
-		for _, asset := range snapshot.Assets {
-			if asset.Status == status && len(list.Assets) < overviewAssets {
-				list.Assets = append(list.Assets, asset)
-			}
-		}
-		if list.Total > 0 {
-			view.Attention = append(view.Attention, list)
+		if total := view.Counts[status]; total > 0 {
+			view.Attention = append(view.Attention, statusList{status, total, firstWith(snapshot, status)})
 		}
 	}
 	for node := range tree.all() {
@@ -66,4 +60,16 @@ func (s *server) overview(r *request) (view overviewView, err error) {
 	}
 	view.Launches, err = s.Queue.Launches(r.Context(), queue.LaunchFilter{Limit: overviewLaunches})
 	return view, err
+}
+
+// firstWith takes parents first, so that a failure is listed before those that it caused.
+func firstWith(snapshot *queue.Snapshot, status assets.Status) (first []queue.AssetStatus) {
+	for _, asset := range snapshot.Graph.Topological() {
+		if found, _ := snapshot.Of(asset.Key); found.Status == status {
+			if first = append(first, found); len(first) == overviewAssets {
+				break
+			}
+		}
+	}
+	return first
 }

@@ -41,7 +41,8 @@ func TestPagesShowWhatHappened(t *testing.T) {
 	s.expectPage("/system", 200, "shop.yaml:14", "of 4")
 	s.expectPage("/assets?select=ORD", 200, "Tick shop/orders", `data-select="key:&#34;*ord*&#34;"`)
 	s.expectPage("/assets?prefix=shop&status=failed", 200, `data-select="key:&#34;shop/*&#34; and status:failed"`)
-	s.expectPage("/lineage?select=shop/odrers", 400, `value="shop/odrers"`, "did you mean")
+	s.expectPage("/lineage?select=shop/odrers", 200, `value="shop/odrers"`, "did you mean")
+	s.expectPage("/assets?select=shop+and", 400, `value="shop and"`, "column 9")
 	s.expectPage("/runs/99", 404, "Not found")
 }
 

@@ -43,8 +43,10 @@ func page[View any](s *server, name string, load loader[View]) http.Handler {
 		if err != nil {
 			frame.Status, frame.Problem = s.statusOf(r, err), err.Error()
 			// A bad selection is shown beside its search box, where it can be mended.
-			if !errors.As(err, new(*assets.SelectionError)) {
+			if fault, ok := errors.AsType[*assets.SelectionError](err); !ok {
 				frame.Page = "error"
+			} else if fault.NoMatch {
+				frame.Status = http.StatusOK
 			}
 		}
 		s.render(w, r, frame)
