@@ -209,6 +209,24 @@ func TestPartitionsThatRaceAgreeOnOneSchema(t *testing.T) {
 	d.wantLeaves("items", want)
 }
 
+func TestAssetsThatRaceShareANewSchema(t *testing.T) {
+	d := newDatabase(t)
+	const count = 12
+	var started, group sync.WaitGroup
+	started.Add(count)
+	for n := range count {
+		job := newJob(fmt.Sprint("items", n), warehouse.Spec{})
+		job.Source = byValue("", func(string) string { started.Done(); started.Wait(); return `{"id": 1}` })
+		group.Go(func() {
+			if _, err := d.try(job, ""); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	group.Wait()
+	d.want(`select count(*) from pg_tables where schemaname = 't'`, fmt.Sprint(count))
+}
+
 func TestArrowTypesAreKept(t *testing.T) {
 	d, job := newDatabase(t), newJob("items", merging("id"))
 	schema := arrow.NewSchema([]arrow.Field{

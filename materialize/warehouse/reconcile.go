@@ -115,13 +115,24 @@ func (c *catalog) column(path, name string) *columnar.Column {
 }
 
 // createSchema takes a lock first, because CREATE SCHEMA IF NOT EXISTS fails when two race.
+// It then asks the table and not Postgres's cache, which an advisory lock does not refresh.
 func (p *publication) createSchema(ctx context.Context) error {
 	if p.catalog.schemaExists {
 		return nil
 	}
-	return execAll(ctx, p.tx,
-		fmt.Sprintf("select pg_advisory_xact_lock(hashtextextended(%s, 0))", literal("millrace.schema "+p.Table.Schema)),
-		"create schema if not exists "+quote(p.Table.Schema))
+	lock := fmt.Sprintf("select pg_advisory_xact_lock(hashtextextended(%s, 0))", literal("millrace.schema "+p.Table.Schema))
+	if err := execAll(ctx, p.tx, "savepoint new_schema", lock); err != nil {
+		return err
+	}
+	exists, err := queryOne[bool](ctx, p.tx, "select exists(select from pg_namespace where nspname = $1)", p.Table.Schema)
+	if err != nil {
+		return err
+	}
+	if exists {
+		// This lets go of the lock, so that the others who waited need not wait for this run too.
+		return execAll(ctx, p.tx, "rollback to new_schema", "release new_schema")
+	}
+	return execAll(ctx, p.tx, "create schema "+quote(p.Table.Schema), "release new_schema")
 }
 
 // ddl gives the statements that make the stored table hold the staged rows, and describes them.
