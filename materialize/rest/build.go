@@ -38,6 +38,9 @@ func (r *Reader) build(values map[string]json.RawMessage) (*Request, origins, er
 	if !hostFromAPI {
 		trusted = append(origins{originOf(address)}, trusted...)
 	}
+	if !trusted.include(address) && secret.Variable.MatchString(r.endpoint.Path) {
+		return nil, nil, fmt.Errorf("the path %s would take a variable to %s, which is not the configured origin: move it to params", r.endpoint.Path, address.Host)
+	}
 	request := &Request{Method: strings.ToUpper(cmp.Or(r.endpoint.Method, http.MethodGet)), URL: address, Header: http.Header{}}
 	r.addParams(address, endpoint, trusted.include(address))
 	if err := r.addBody(request, endpoint); err != nil {

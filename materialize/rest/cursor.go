@@ -74,7 +74,7 @@ func (v *visit) follow(token []byte, p *reply) ending {
 	}
 	// The server keeps a scroll's place, so to resume one would skip what was read since.
 	configured := v.paging.configured
-	v.at.fleeting = v.at.fleeting || repeated || v.at.Pages == 1 && scrollName.MatchString(configured.CursorPath+configured.CursorParam)
+	v.at.fleeting = v.at.fleeting || repeated || v.at.Pages == 1 && scrollName.MatchString(configured.CursorPath+configured.CursorParam+string(token))
 	v.tokens[hash], v.at.Token = true, token
 	return goOn
 }

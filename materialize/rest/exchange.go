@@ -41,8 +41,8 @@ func httpClient(own *http.Client) *http.Client {
 	return &client
 }
 
-// transient marks a failure of the network, which another attempt may not meet.
-type transient struct{ error }
+// transientError marks a failure of the network, which another attempt may not meet.
+type transientError struct{ error }
 
 // exchange makes one attempt, through its redirects.
 func (r *Reader) exchange(ctx context.Context, c *call) (*Response, error) {
@@ -177,7 +177,7 @@ func (w watchedBody) Read(into []byte) (int, error) {
 
 func networkError(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
-		return transient{context.Cause(ctx)}
+		return transientError{context.Cause(ctx)}
 	}
 	err = withoutURL(err)
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
@@ -186,7 +186,7 @@ func networkError(ctx context.Context, err error) error {
 	if errors.Is(err, http.ErrSchemeMismatch) {
 		return err
 	}
-	return transient{err}
+	return transientError{err}
 }
 
 // withoutURL drops the URL from net/http's error, since by then it holds the credentials.

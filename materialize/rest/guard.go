@@ -2,7 +2,10 @@ package rest
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+
+	"github.com/millrace-dev/millrace/materialize/rawjson"
 )
 
 // mostEmptyPages ends a run whose API hands out new cursors for ever.
@@ -43,7 +46,7 @@ func (v *visit) checkEnd(p *reply, how ending) error {
 		advice, _ := v.paging.pager.advice()
 		return fmt.Errorf("paging ended at page %d, which says there is more (%s): %s", v.at.Pages, evidence, advice)
 	}
-	if v.counts() || all.denyMore() || p.count == uncounted {
+	if v.counts() || all.denyMore() || p.count == uncounted || p.wrapped {
 		return nil
 	}
 	// Beside a cursor or a link, a total is often an estimate.
@@ -65,7 +68,7 @@ func (v *visit) evidenceOfMore(p *reply, all signals, how ending) string {
 		return s.String()
 	}
 	// Weaker signs count only while the paginator has never found its own field.
-	if how != unseen || v.at.Pages > 1 || all.denyMore() || p.count == uncounted {
+	if how != unseen || v.at.Pages > 1 || all.denyMore() || p.count == uncounted || p.wrapped {
 		return ""
 	}
 	if s, ok := all.first(someCursor); ok && p.count > 0 {
@@ -74,10 +77,18 @@ func (v *visit) evidenceOfMore(p *reply, all signals, how ending) string {
 	if s, ok := all.exceeding(totalPages, 1); ok {
 		return spellTotal(s)
 	}
-	if s, ok := all.exceeding(totalRows, max(v.at.Rows, int64(len(p.rows)))); ok {
+	if s, ok := all.exceeding(totalRows, max(v.at.Rows, int64(len(p.rows)))); ok && (!s.vague() || p.looksPaged()) {
 		return fmt.Sprintf("%s, a total above its %d rows", spellTotal(s), v.at.Rows)
 	}
 	return ""
+}
+
+var pagingKey = regexp.MustCompile(`(?i)offset|limit|page|start|skip|max|next`)
+
+// looksPaged tells a page with a total from, say, a sum with its breakdown.
+func (p *reply) looksPaged() bool {
+	return slices.Contains(usualPageSizes, p.count) || len(p.stem) > 0 && slices.Contains(rowKeys, p.stem[len(p.stem)-1]) ||
+		slices.ContainsFunc(fieldsOf(p.envelope), func(f rawjson.Field) bool { return pagingKey.Match(f.Name) })
 }
 
 func spellTotal(s signal) string { return s.path + " is " + s.value }

@@ -27,21 +27,25 @@ func (linkPager) aim(request *Request, at *position) (err error) {
 	return withoutURL(err)
 }
 
-func (l linkPager) advance(v *visit, p *reply) (ending, error) {
-	link, present := "", false
+// find returns the page's link, if any, and whether the place for one was there.
+func (l linkPager) find(p *reply) (link string, present bool, err error) {
 	if l.path == nil {
-		link, present = linkTo(p.Header, l.relation), p.Header.Get("Link") != ""
-	} else {
-		var value []byte
-		if value, present = p.find(l.path); !endsCursor(value) {
-			if rawjson.Kind(value) != jx.String {
-				return stopped, fmt.Errorf("the value at %s is not a link: check paginator.next_url_path, or use the cursor paginator", l.path)
-			}
-			link = strings.TrimSpace(jsonpath.Text(value))
-		}
+		return linkTo(p.Header, l.relation), p.Header.Get("Link") != "", nil
 	}
+	switch value, present := p.find(l.path); {
+	case endsCursor(value):
+		return "", present, nil
+	case rawjson.Kind(value) != jx.String:
+		return "", true, fmt.Errorf("the value at %s is not a link: check paginator.next_url_path, or use the cursor paginator", l.path)
+	default:
+		return strings.TrimSpace(jsonpath.Text(value)), true, nil
+	}
+}
+
+func (l linkPager) advance(v *visit, p *reply) (ending, error) {
+	link, present, err := l.find(p)
 	if link == "" {
-		return endingBy(present), nil
+		return endingBy(present), err
 	}
 	address, err := resolve(p.URL, link)
 	if err != nil {

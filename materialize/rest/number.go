@@ -74,7 +74,8 @@ func (n numberPager) findBase(v *visit, p *reply, err error) (skip bool) {
 			at.Certainty = likelyOne
 		case err == nil && p.count == 0:
 			// An empty collection may have no page 1 to show.
-			at.Certainty, at.Optional = known, n.readTotal(at, p) == nil && (at.Total == nil || *at.Total <= 1)
+			at.Certainty = known
+			at.Optional = n.onEmpty != goOn && n.readTotal(at, p) == nil && (at.Total == nil || *at.Total <= 1)
 		default:
 			return false
 		}

@@ -37,6 +37,11 @@ type grant struct {
 	Basic bool `json:"basic,omitempty"`
 }
 
+// tokenError marks a failure to get a token, which says nothing of the page that needed it.
+type tokenError struct{ error }
+
+func (e tokenError) Unwrap() error { return e.error }
+
 // tokenSource gets OAuth tokens, and shares them through the token store.
 type tokenSource struct {
 	reader   *Reader
@@ -104,7 +109,7 @@ func (s *tokenSource) token(ctx context.Context) (string, error) {
 		return s.key.Seal(JSON(latest)), nil
 	})
 	if err != nil {
-		return "", err
+		return "", tokenError{err}
 	}
 	s.current.Store(&latest)
 	// A server may issue the same token again.
@@ -121,7 +126,7 @@ func (s *tokenSource) renew(ctx context.Context, g *grant) error {
 		failure.Reason = "the refresh token is spent or revoked: authorize again, and put the new one in auth.refresh_token"
 		return failure
 	}
-	if described && failure.Status < http.StatusTooManyRequests && failure.Status != 0 && s.auth.ClientSecret != "" {
+	if described && failure.Status/100 == 4 && failure.Status != http.StatusTooManyRequests && s.auth.ClientSecret != "" {
 		if second, refused := s.request(ctx, g.RefreshToken, !g.Basic); refused == nil {
 			token, err, g.Basic = second, nil, !g.Basic
 		}
@@ -201,7 +206,7 @@ func (s *tokenSource) tidy(response *Response) error {
 			fields[name] = form.Get(name)
 		}
 	} else {
-		return garbled{errors.New("the reply is not JSON")}
+		return garbledError{errors.New("the reply is not JSON")}
 	}
 	if fields["access_token"] == "" {
 		// Under whatever name, the rest may be tokens.

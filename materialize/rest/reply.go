@@ -2,8 +2,7 @@ package rest
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
+	"cmp"
 	"net/http"
 	"regexp"
 	"slices"
@@ -31,6 +30,8 @@ type reply struct {
 	wrapped bool
 	// null is set if the selector found null.
 	null bool
+	// said caches signals.
+	said *signals
 }
 
 const uncounted = -1
@@ -58,20 +59,19 @@ func (r *Reader) read(response *Response) (p *reply, err error) {
 }
 
 func (r *Reader) readDocument(body []byte) (*reply, error) {
-	s := r.selector.Load()
-	if s == nil {
-		if err := r.checkJSON(body); err != nil {
-			return nil, err
-		}
-		if err := r.checkErrorPath(&reply{envelope: body}, body); err != nil {
-			return nil, err
-		}
-		var err error
-		if s, err = r.detectSelector(body); err != nil {
-			return nil, err
-		}
+	if s := r.selector.Load(); s != nil {
+		return r.split(body, s)
 	}
-	return r.split(body, s)
+	s, undetected := r.detectSelector(body)
+	if undetected != nil || s.path == nil {
+		return &reply{envelope: body}, cmp.Or(r.checkWhole(body), undetected)
+	}
+	p, err := r.split(body, s)
+	// The first reply that shows where the rows are decides for every visit.
+	if err == nil && s.detected != "" && !r.selector.CompareAndSwap(nil, s) && r.Selector() != s.detected {
+		return r.readDocument(body)
+	}
+	return p, err
 }
 
 // readLines makes each line a row, or applies the configured selector to each.
@@ -86,7 +86,7 @@ func (r *Reader) readLines(body []byte) (*reply, error) {
 			continue
 		}
 		if whole {
-			if err := errors.Join(r.checkJSON(line), r.checkErrorPath(&reply{envelope: line}, line)); err != nil {
+			if err := r.checkWhole(line); err != nil {
 				return nil, err
 			}
 			all.rows = append(all.rows, line)
@@ -104,11 +104,7 @@ func (r *Reader) readLines(body []byte) (*reply, error) {
 
 // split validates body and finds its rows, in one pass.
 func (r *Reader) split(body []byte, s *selector) (*reply, error) {
-	p := &reply{envelope: body}
-	if s.path == nil {
-		return p, nil
-	}
-	p.stem = s.path.Stem()
+	p := &reply{envelope: body, stem: s.path.Stem()}
 	singular, listed := s.path.Singular(), false
 	take := func(d *jx.Decoder) error {
 		row, err := jsonpath.Next(d)
@@ -189,130 +185,14 @@ func (p *reply) cutRowsOut(body []byte, maxDepth int) error {
 	return checkDepth(p.envelope, 0, maxDepth)
 }
 
-// checkDepth checks a value that lies inside open lists and objects.
-func checkDepth(value []byte, open, limit int) error {
-	// Nearly every row is too short, or has too few brackets, to need a look.
-	if open+len(value)/2 <= limit || open+bytes.Count(value, []byte("{"))+bytes.Count(value, []byte("[")) <= limit {
-		return nil
-	}
-	if deepest, _ := nesting(value); open+deepest > limit {
-		return fmt.Errorf("the JSON is nested past the depth limit of %d: raise client.max_json_depth if it is meant to be", limit)
-	}
-	return nil
-}
-
-// nesting returns the greatest depth in text, and the depth at its end.
-func nesting(text []byte) (deepest, open int) {
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '{', '[':
-			open++
-			deepest = max(deepest, open)
-		case '}', ']':
-			open--
-		case '"':
-			for i++; i < len(text) && text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
-		}
-	}
-	return deepest, open
-}
-
-func (r *Reader) checkJSON(body []byte) error {
-	if _, err := jsonpath.Of().Scan(body, (*jx.Decoder).Skip); err != nil {
-		return r.notJSON(body, err)
-	}
-	return checkDepth(body, 0, r.config.MaxDepth)
-}
-
-func (r *Reader) notJSON(body []byte, err error) error {
-	if kind := rawjson.Kind(body); kind == jx.Array || kind == jx.Object {
-		// The tokenizer has a depth limit of its own.
-		if deepest, _ := nesting(body); deepest > r.config.MaxDepth {
-			return checkDepth(body, deepest, r.config.MaxDepth)
-		}
-	}
-	if jx.Valid(body) {
-		return err
-	}
-	for errors.Unwrap(err) != nil {
-		err = errors.Unwrap(err)
-	}
-	if len(bytes.TrimSpace(body)) == 0 {
-		err = errors.New("it is empty")
-	}
-	return garbled{fmt.Errorf("the reply is not JSON (%w)", err)}
-}
-
 // find looks a path up, in the envelope unless it leads into the rows.
 func (p *reply) find(path *jsonpath.Path) ([]byte, bool) { return p.findIn(p.Body, path) }
 
 func (p *reply) findIn(body []byte, path *jsonpath.Path) ([]byte, bool) {
-	if stem := path.Stem(); len(stem) >= len(p.stem) && slices.Equal(stem[:len(p.stem)], p.stem) && p.envelope != nil {
+	value, found := path.First(p.envelope)
+	// Only an index, a wildcard or a filter leads into a list.
+	if !found && len(p.envelope) < len(body) && (!path.Singular() || slices.ContainsFunc(path.Stem(), isWhole)) {
 		return path.First(body)
 	}
-	return path.First(p.envelope)
-}
-
-func (r *Reader) checkErrorPath(p *reply, body []byte) error {
-	if r.errorPath == nil {
-		return nil
-	}
-	var found [][]byte
-	if !r.errorPath.Singular() {
-		found = r.errorPath.All(body)
-	} else if value, ok := p.findIn(body, r.errorPath); ok {
-		found = [][]byte{value}
-	}
-	for _, value := range found {
-		if !isEmpty(value) {
-			return fmt.Errorf("the reply has an error at %s: %s", r.errorPath, r.excerpt(value))
-		}
-	}
-	return nil
-}
-
-var errorsKey, errorKey = jsonpath.Of("errors"), jsonpath.Of("error")
-
-// checkUnaskedErrors keeps a GraphQL-style failure from passing as an empty table
-// when there is no error_path to say what a failure looks like.
-func (r *Reader) checkUnaskedErrors(p *reply) error {
-	if r.errorPath != nil || len(p.stem) == 0 || p.stem[0] == "errors" {
-		return nil
-	}
-	value, _ := errorsKey.First(p.envelope)
-	if rawjson.Kind(value) != jx.Array {
-		value = nil
-	}
-	if isEmpty(value) && p.null {
-		value, _ = errorKey.First(p.envelope)
-	}
-	switch {
-	case isEmpty(value) || rawjson.Kind(value) == jx.Number:
-	case len(p.rows) == 0:
-		return fmt.Errorf("the reply has no rows, and reports %s; if that is no failure, give it a response action, or set error_path to where failures are",
-			r.excerpt(value))
-	default:
-		r.warn("a reply has errors beside its rows; set error_path to fail on them: %s", r.excerpt(value))
-	}
-	return nil
-}
-
-// isEmpty reports whether a value is missing, null, false, or an empty string, list or object.
-func isEmpty(value []byte) bool {
-	switch rawjson.Kind(value) {
-	case jx.Number:
-		return false
-	case jx.Bool:
-		return value[0] == 'f'
-	case jx.String:
-		return len(value) == len(`""`)
-	case jx.Array, jx.Object:
-		return len(bytes.TrimSpace(value[1:len(value)-1])) == 0
-	default:
-		return true
-	}
+	return value, found
 }

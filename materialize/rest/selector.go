@@ -52,9 +52,10 @@ var (
 	rowKeys = []string{"data", "items", "results", "entries", "records", "rows", "entities", "payload", "content", "objects", "values"}
 	// asideKeys hold what a reply says about its rows.
 	asideKeys = []string{"meta", "metadata", "response_metadata", "pagination", "paging", "links", "_links", "errors", "error", "warnings", "extras", "headers"}
-	// identityKeys mark an object that is a thing, and not a page of things.
-	identityKeys = []string{"id", "_id", "uuid", "name", "slug", "title"}
-	envelopeKey  = regexp.MustCompile(`(?i)total|count|page|paging|pagination|next|prev|limit|offset|size|cursor|more|meta|links|status|success|^ok$|code|message|error|request`)
+	// idKeys and nameKeys mark an object that is a thing, and not a page of things.
+	idKeys      = []string{"id", "_id", "uuid"}
+	nameKeys    = []string{"name", "slug", "title"}
+	envelopeKey = regexp.MustCompile(`(?i)total|count|page|paging|pagination|next|prev|limit|offset|size|cursor|more|meta|links|status|success|^ok$|code|message|error|request`)
 )
 
 // list is a list in a reply.
@@ -91,25 +92,16 @@ func where[T any](all []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !keep(item) })
 }
 
-// detectSelector finds the rows of a valid reply. The first that shows where they are decides for the run.
+// detectSelector guesses where a reply's rows are. It finds none in what is not JSON.
 func (r *Reader) detectSelector(body []byte) (*selector, error) {
-	var (
-		s   *selector
-		err error
-	)
 	switch rawjson.Kind(body) {
 	case jx.Array:
-		s = recallSelector(rootList)
+		return recallSelector(rootList), nil
 	case jx.Object:
-		s, err = r.detectInObject(body)
+		return r.detectInObject(body)
 	default:
-		s = &selector{path: jsonpath.Of()}
+		return &selector{path: jsonpath.Of()}, nil
 	}
-	if err != nil || s.detected == "" {
-		return s, err
-	}
-	r.selector.CompareAndSwap(nil, s)
-	return r.selector.Load(), nil
 }
 
 func detectedAt(keys ...string) *selector {
@@ -171,9 +163,19 @@ func (r *Reader) detectWithoutRows(fields []rawjson.Field, hasEmptyList bool) *s
 	}
 }
 
+func hasKey(fields []rawjson.Field, keys ...string) bool {
+	return slices.ContainsFunc(fields, func(f rawjson.Field) bool { return slices.Contains(keys, string(f.Name)) })
+}
+
+// hasIdentity reports whether an object has an id of its own, and not a request's.
 func hasIdentity(fields []rawjson.Field) bool {
-	return slices.ContainsFunc(fields, func(f rawjson.Field) bool { return slices.Contains(identityKeys, string(f.Name)) }) &&
-		!slices.ContainsFunc(fields, func(f rawjson.Field) bool { return string(f.Name) == "jsonrpc" })
+	return hasKey(fields, idKeys...) && !hasKey(fields, "jsonrpc")
+}
+
+// isData reports whether an object's keys are a thing's, or are data themselves, such as symbols or dates.
+func isData(fields []rawjson.Field) bool {
+	const mostEnvelopeFields = 64
+	return len(fields) > mostEnvelopeFields || hasIdentity(fields) || hasKey(fields, nameKeys...) && !hasKey(fields, rowKeys...)
 }
 
 func reportsFailure(fields []rawjson.Field) bool {
@@ -184,11 +186,15 @@ func reportsFailure(fields []rawjson.Field) bool {
 
 // lookInside tells whether an object that is loaded as one row is really a page, and of how many items.
 func lookInside(object []byte) (count int, isPage bool) {
+	// This spares most large documents a pass.
+	if _, found := idKey.First(object); found {
+		return uncounted, false
+	}
 	fields := fieldsOf(object)
 	if len(fields) == 0 {
 		return 0, false
 	}
-	if hasIdentity(fields) {
+	if isData(fields) {
 		return uncounted, false
 	}
 	var lists []list

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,8 +29,8 @@ type call struct {
 	token string
 }
 
-// garbled marks a successful response that is not what its sender meant, such as a proxy's page.
-type garbled struct{ error }
+// garbledError marks a successful response that is not what its sender meant, such as a proxy's page.
+type garbledError struct{ error }
 
 // action is a ResponseAction, compiled.
 type action struct {
@@ -144,7 +145,7 @@ func (r *Reader) attempt(ctx context.Context, c *call) (*Response, *setback, err
 	if _, described := errors.AsType[*assets.RequestError](err); described {
 		return nil, nil, err
 	}
-	if _, network := errors.AsType[transient](err); network {
+	if _, network := errors.AsType[transientError](err); network {
 		return nil, &setback{reason: err.Error(), retry: true}, nil
 	}
 	// The cause stays in the chain: a lost limiter or token store is not the API's fault.
@@ -161,21 +162,16 @@ func (r *Reader) judge(c *call, response *Response) *setback {
 	}
 	problem := r.judgeStatus(c, response)
 	if chosen.Action == Retry {
-		if problem == nil {
-			problem = &setback{reason: "a response action says to retry"}
-		}
+		problem = cmp.Or(problem, &setback{reason: "a response action says to retry"})
 		problem.retry = true
 		problem.wait = max(seconds(chosen.RetryAfter), askedWait(response))
-		return problem
-	}
-	if problem == nil {
-		problem = judgeBody(c, response)
 	}
 	if chosen.Action == Ignore {
-		if problem == nil {
-			problem = &setback{}
-		}
+		problem = cmp.Or(problem, &setback{})
 		problem.ignore = true
+	}
+	if problem == nil {
+		return judgeBody(c, response)
 	}
 	return problem
 }
@@ -211,6 +207,6 @@ func judgeBody(c *call, response *Response) *setback {
 	if err == nil {
 		return nil
 	}
-	_, retry := errors.AsType[garbled](err)
+	_, retry := errors.AsType[garbledError](err)
 	return &setback{reason: err.Error(), retry: retry}
 }

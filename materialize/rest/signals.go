@@ -47,6 +47,9 @@ func (s signal) String() string {
 	return s.path + " is " + s.value
 }
 
+// vague reports whether a count has a name that could be of anything.
+func (s signal) vague() bool { return s.path == "total" || s.path == "count" || s.path == "pages" }
+
 type signals []signal
 
 func (all signals) first(m meaning) (signal, bool) {
@@ -112,7 +115,7 @@ func classify(name, value string) (meaning, bool) {
 		return 0, false
 	}
 	flag, isFlag := truth(value)
-	_, isNumber := wholeNumber(value)
+	isNumber := isWhole(value)
 	isWord := isFlag && !isNumber
 	switch more := moreFlag.MatchString(name) || name == "next" && isWord; {
 	case more && isFlag || lastFlag.MatchString(name) && isWord:
@@ -152,6 +155,11 @@ func truth(text string) (value, ok bool) {
 	}
 }
 
+func isWhole(text string) bool {
+	_, whole := wholeNumber(text)
+	return whole
+}
+
 func wholeNumber(text string) (int64, bool) {
 	number, err := strconv.ParseFloat(text, 64)
 	return int64(number), err == nil && number == math.Trunc(number) && math.Abs(number) < 1<<62
@@ -159,6 +167,13 @@ func wholeNumber(text string) (int64, bool) {
 
 // signals collects what the reply says about paging, outside its rows.
 func (p *reply) signals() signals {
+	if p.said == nil {
+		p.said = new(p.collectSignals())
+	}
+	return *p.said
+}
+
+func (p *reply) collectSignals() signals {
 	var all signals
 	if link := linkTo(p.Header, "next"); link != "" {
 		all = append(all, signal{meaning: nextPage, path: "Link", header: true, value: link})
@@ -167,8 +182,8 @@ func (p *reply) signals() signals {
 		fields := fieldsOf(p.envelope)
 		all = p.appendSignals(all, fields, nil)
 		if hasIdentity(fields) {
-			// The total of an order, or the next of a chapter, is not about its lists.
-			all = where(all, func(s signal) bool { return s.header || s.meaning <= nextPage })
+			// An order's total and a book's pages are not about their lists.
+			all = where(all, func(s signal) bool { return s.meaning != nextThing && !s.vague() })
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Header)) {
@@ -188,7 +203,7 @@ func (p *reply) appendSignals(all signals, fields []rawjson.Field, keys []string
 	}
 	underNext := nextName.MatchString(plainName(parent))
 	for _, field := range fields {
-		path, name := append(keys, string(field.Name)), plainName(string(field.Name))
+		path, name := append(slices.Clip(keys), string(field.Name)), plainName(string(field.Name))
 		switch kind := rawjson.Kind(field.Value); {
 		case slices.Equal(path, p.stem) && !p.wrapped:
 		case kind == jx.Array:
@@ -202,6 +217,9 @@ func (p *reply) appendSignals(all signals, fields []rawjson.Field, keys []string
 			m, ok := classify(name, value)
 			if underNext && nextField.MatchString(name) {
 				m, ok = nextPage, leadsOn(value)
+			}
+			if parent == "total" && name == "value" {
+				m, ok = classify(parent, value)
 			}
 			// Counts and cursors are everywhere: only those near the rows are about them.
 			if ok && (m < someCursor || p.leadsToRows(keys) || envelopeKey.MatchString(parent) && parent != "cursors") {
@@ -218,11 +236,10 @@ func (p *reply) leadsToRows(keys []string) bool {
 
 // isOtherCollection reports whether an object beside the rows has rows, and so paging, of its own.
 func isOtherCollection(name string, fields []rawjson.Field) bool {
-	const mostEnvelopeFields = 64
 	if envelopeKey.MatchString(name) {
 		return false
 	}
-	return len(fields) > mostEnvelopeFields || hasIdentity(fields) || slices.ContainsFunc(fields, func(f rawjson.Field) bool {
+	return isData(fields) || slices.ContainsFunc(fields, func(f rawjson.Field) bool {
 		key := string(f.Name)
 		return rawjson.Kind(f.Value) == jx.Array && (key == "edges" || key == "nodes" || slices.Contains(rowKeys, key))
 	})

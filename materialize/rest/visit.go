@@ -120,12 +120,18 @@ func (v *visit) turn(ctx context.Context) (*Page, error) {
 	if page.Last = !more; more {
 		v.ahead.fill(ctx, v, page.Size)
 		v.at.Selector = v.reader.Selector()
-		// One cursor does not show whether it stays the same, as a scroll's does.
-		if _, byCursor := v.paging.pager.(cursorPager); !v.at.fleeting && (!byCursor || v.at.Pages > 1) {
+		if v.resumable() {
 			page.next = new(v.at)
 		}
 	}
 	return page, nil
+}
+
+// resumable reports whether another process could go on from the position.
+// One page does not show whether its cursor is a scroll's, or whether page 1 will repeat it.
+func (v *visit) resumable() bool {
+	_, byCursor := v.paging.pager.(cursorPager)
+	return !v.at.fleeting && (v.at.Pages > 1 || !byCursor && v.at.Certainty != maybeZero)
 }
 
 func (v *visit) receive(ctx context.Context) (p *reply, err error) {
@@ -162,11 +168,8 @@ func (v *visit) counts() bool {
 // refusesPosition reports whether the answer to a saved position shows that it has expired.
 // An empty page may be how the API says so.
 func (v *visit) refusesPosition(p *reply, err error) bool {
-	if err != nil {
-		status := statusOf(err)
-		return !v.at.Optional && (errors.Is(err, ErrIgnored) || isRefusal(status) || status == http.StatusOK || status == http.StatusForbidden)
-	}
-	return !v.counts() && (p.count == 0 || v.seen[p.hash] != 0)
+	// Offsets and page numbers do not expire.
+	return !v.counts() && (v.bringsNothing(p, err) || statusOf(err) == http.StatusForbidden)
 }
 
 // bringsNothing judges the answer for a page that was not expected to exist.
@@ -178,8 +181,17 @@ func (v *visit) bringsNothing(p *reply, err error) bool {
 	return errors.Is(err, ErrIgnored) || isRefusal(status) || v.at.Pages > 0 && (status == http.StatusOK || status == http.StatusInternalServerError)
 }
 
+// pageFailure returns the failure of a page's own request, or nil for any other error.
+func pageFailure(err error) *assets.RequestError {
+	if _, ofToken := errors.AsType[tokenError](err); ofToken {
+		return nil
+	}
+	failure, _ := errors.AsType[*assets.RequestError](err)
+	return failure
+}
+
 func statusOf(err error) int {
-	if failure, ok := errors.AsType[*assets.RequestError](err); ok {
+	if failure := pageFailure(err); failure != nil {
 		return failure.Status
 	}
 	return 0
@@ -210,8 +222,8 @@ func (v *visit) ignore() (*Page, error) {
 
 // explain adds what the visit knows to a failed request.
 func (v *visit) explain(err error) error {
-	failure, ok := errors.AsType[*assets.RequestError](err)
-	if !ok || v.at.Pages == 0 {
+	failure := pageFailure(err)
+	if failure == nil || v.at.Pages == 0 {
 		return err
 	}
 	failure.Reason = fmt.Sprintf("page %d: %s", v.at.Pages+1, failure.Reason)
