@@ -40,6 +40,8 @@ func TestHintedValues(t *testing.T) {
 		{columnar.Hint{DataType: columnar.Timestamp}, `1740830400000`, "timestamp with time zone|NULL"},
 		{columnar.Hint{DataType: columnar.Timestamp, Timezone: new(false)}, `"2025-03-01T08:00:00-04:00"`, "timestamp without time zone|2025-03-01 12:00:00"},
 		{columnar.Hint{DataType: columnar.Date}, `"1969-12-31T23:00:00Z"`, "date|1969-12-31"},
+		{columnar.Hint{DataType: columnar.Date}, `"20240102"`, "date|2024-01-02"},
+		{columnar.Hint{DataType: columnar.Date}, `"2024"`, "date|NULL"},
 		{columnar.Hint{DataType: columnar.Time}, `"08:30:01.5"`, "time without time zone|08:30:01.5"},
 		{columnar.Hint{DataType: columnar.Binary}, `"AQI="`, `bytea|\x0102`},
 		{columnar.Hint{DataType: columnar.JSON}, `"{\"a\": 1}"`, `jsonb|{"a": 1}`},
@@ -79,6 +81,14 @@ func TestTheKeyIsTheFieldSpeltSo(t *testing.T) {
 	d.load(job, `[{"ID": 5, "id": 1}, {"ID": 5, "id": 2}]`)
 	d.load(job, `[{"ID": 5, "id": 3}]`)
 	d.want(`select id from items order by 1`, "1; 2; 3")
+}
+
+func TestAFormerKeyMayBeNull(t *testing.T) {
+	d := newDatabase(t)
+	d.load(newJob("items", merging("a")), `{"a": 1, "b": 1}`)
+	d.want(`select column_name from information_schema.columns where table_name = 'items' and is_nullable = 'NO'`, "a")
+	d.load(newJob("items", merging("b")), `{"b": 2}`)
+	d.want(`select a, b from items order by b`, "1|1; NULL|2")
 }
 
 func TestWideningKeepsViewsAndTheirGrants(t *testing.T) {

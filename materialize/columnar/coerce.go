@@ -8,6 +8,7 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/go-faster/jx"
@@ -40,6 +41,18 @@ func (v value) infer() Type {
 		return Bool
 	}
 	return JSON
+}
+
+// variant gives the type of the variant column for this value, by which dlt names it.
+func (v value) variant() Type {
+	switch kind := v.infer(); kind {
+	case Decimal:
+		return Double
+	case Timestamp:
+		return Text
+	default:
+		return kind
+	}
 }
 
 // fit is what became of a value offered to a column.
@@ -223,7 +236,7 @@ func (b *builder) offerTime(row int, v value) fit {
 		ok = ok && (instant.HasClock || b.Type == Date || b.hinted())
 	}
 	if !ok && b.hinted() && b.Type != Time {
-		instant, ok = epochInstant(v.text)
+		instant, ok = b.numericInstant(v)
 	}
 	// Two keys that differ only in what is cut would become one.
 	if !ok || instant.finer && b.rule.isKey() && !b.hinted() {
@@ -236,6 +249,20 @@ func (b *builder) offerTime(row int, v value) fit {
 	clock := (instant.Seconds%secondsPerDay + secondsPerDay) % secondsPerDay
 	b.putFixed(row, (instant.Seconds-clock)/secondsPerDay)
 	return storedAs(clock == 0 && instant.Nanoseconds == 0)
+}
+
+// numericInstant reads digits as a time: 20250301 as that day, and otherwise as Unix time.
+func (b *builder) numericInstant(v value) (Instant, bool) {
+	if v.kind == jx.String || b.Type == Date {
+		if day, err := time.Parse("20060102", string(v.text)); err == nil {
+			return Instant{Seconds: day.Unix()}, true
+		}
+	}
+	// A short string, such as a year, is not a time in 1970.
+	if v.kind == jx.String && len(v.text) <= len("20060102") {
+		return Instant{}, false
+	}
+	return epochInstant(v.text)
 }
 
 // epochInstant reads seconds since 1970. It stops at the year 9999, so that

@@ -75,10 +75,7 @@ func (s *Shredder) storeMisfit(t *table, f *field, v value, result fit) error {
 		return s.storeVariant(t, f, v, Text, "were cut to fit, and are kept whole in")
 	}
 	if result == misfit && !f.rule.isKey() {
-		kind := v.infer()
-		if kind == Decimal {
-			kind = Double
-		}
+		kind := v.variant()
 		if mode.binds() && t.byField[fieldVariant{f.path, kind}] == nil {
 			return s.violate(t, "data_type", mode, fmt.Sprintf("a %s value in %s column %s", kind, column.Type, t.describe(column.Name)))
 		}
@@ -118,11 +115,7 @@ func (s *Shredder) storeVariant(t *table, f *field, v value, kind Type, what str
 		return errRepeatedKey
 	}
 	s.notes.Count("values of column "+t.describe(f.column.Name)+" "+what+` column "`+variant.Name+`"`, 1)
-	result := variant.offer(t.rows, v)
-	if result == rounded {
-		return s.storeVariant(t, f, v, Text, "are kept whole in")
-	}
-	s.widenFor(t, variant, v, result)
+	s.widenFor(t, variant, v, variant.offer(t.rows, v))
 	return nil
 }
 

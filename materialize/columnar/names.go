@@ -16,7 +16,7 @@ const maxName = 63
 func Normalize(key string) string {
 	var parts []string
 	for part := range strings.SplitSeq(key, "__") {
-		if strings.TrimSpace(part) != "" {
+		if part = strings.TrimSpace(part); part != "" {
 			parts = append(parts, shorten(snakeCase(part), part))
 		}
 	}
@@ -24,7 +24,7 @@ func Normalize(key string) string {
 	case strings.TrimSpace(key) == "":
 		return "_empty"
 	case len(parts) == 0:
-		return snakeCase(key)
+		return snakeCase(strings.TrimSpace(key))
 	}
 	return JoinNames(parts...)
 }
@@ -38,7 +38,7 @@ func JoinNames(parts ...string) string {
 var symbolLetters = strings.NewReplacer("+", "x", "*", "x", "-", "_", "@", "a", "|", "l")
 
 func snakeCase(part string) string {
-	runes := []rune(symbolLetters.Replace(strings.TrimSpace(part)))
+	runes := []rune(symbolLetters.Replace(part))
 	out := make([]rune, 0, len(runes)+4)
 	inSymbols := false
 	for i, r := range runes {

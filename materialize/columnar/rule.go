@@ -28,6 +28,9 @@ func (r *rule) steersMerge() bool {
 // applyHints joins each hint to its stored column, and makes the columns of typed hints.
 func (s *Shredder) applyHints() error {
 	root := s.root
+	for _, column := range root.Columns {
+		column.Description, column.Required = "", false
+	}
 	for _, hint := range s.options.Hints {
 		r := &rule{Hint: hint, name: Normalize(hint.Name), paths: pathsMeantBy(hint.Name)}
 		s.rules = append(s.rules, r)
@@ -54,7 +57,7 @@ func (s *Shredder) applyHints() error {
 }
 
 func (r *rule) adopt(b *builder) {
-	r.column, b.rule, b.Description = b, r, r.Description
+	r.column, b.rule, b.Description, b.Required = b, r, r.Description, r.isRequired()
 }
 
 // retype brings a stored column in line with a hint that came or changed after it was made.

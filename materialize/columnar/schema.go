@@ -64,6 +64,8 @@ type Column struct {
 	System  bool `json:"system,omitempty"`
 	Storage
 	Description string `json:"description,omitempty"`
+	// Required is set for a key, and for a column hinted as not nullable.
+	Required bool `json:"required,omitempty"`
 	// LargeIntegers is set once the column holds an integer that a double would round.
 	LargeIntegers bool `json:"large_integers,omitempty"`
 	// HeldTimestamps marks a key widened to text from timestamp. Its times are

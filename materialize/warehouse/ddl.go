@@ -34,7 +34,11 @@ func inTableOrder(table *columnar.Table) []*columnar.Column {
 func createTable(kind persistence, name string, table *columnar.Table) string {
 	var definitions []string
 	for _, column := range inTableOrder(table) {
-		definitions = append(definitions, columnDefinition(column))
+		definition := columnDefinition(column)
+		if column.Required {
+			definition += " not null"
+		}
+		definitions = append(definitions, definition)
 	}
 	return fmt.Sprintf("create %s %s (\n    %s\n)", kind, name, strings.Join(definitions, ",\n    "))
 }
@@ -43,6 +47,8 @@ func createTable(kind persistence, name string, table *columnar.Table) string {
 type alteration struct {
 	added   []*columnar.Column
 	retyped []retyping
+	// relaxed columns are no longer required. One that becomes so gets no constraint, since old rows may lack it.
+	relaxed []string
 }
 
 type retyping struct {
@@ -51,16 +57,22 @@ type retyping struct {
 }
 
 func compareColumns(before, after *columnar.Table) alteration {
-	known := make(map[string]columnar.Storage, len(before.Columns))
+	known := make(map[string]*columnar.Column, len(before.Columns))
 	for _, column := range before.Columns {
-		known[column.Name] = column.Storage
+		known[column.Name] = column
 	}
 	var a alteration
 	for _, column := range after.Columns {
-		if from, exists := known[column.Name]; !exists {
+		old := known[column.Name]
+		if old == nil {
 			a.added = append(a.added, column)
-		} else if from != column.Storage {
-			a.retyped = append(a.retyped, retyping{column.Name, from, column.Storage})
+			continue
+		}
+		if old.Storage != column.Storage {
+			a.retyped = append(a.retyped, retyping{column.Name, old.Storage, column.Storage})
+		}
+		if old.Required && !column.Required {
+			a.relaxed = append(a.relaxed, column.Name)
 		}
 	}
 	return a
@@ -79,6 +91,9 @@ func (a alteration) statements(table string, emptied bool) []string {
 	}
 	for _, column := range a.added {
 		clauses = append(clauses, "add column "+columnDefinition(column))
+	}
+	if len(a.relaxed) > 0 {
+		clauses = append(clauses, each(a.relaxed, "alter column %s drop not null", ", "))
 	}
 	if len(clauses) == 0 {
 		return nil

@@ -65,7 +65,8 @@ func (p *publication) joinColumns(ctx context.Context, t *table) error {
 		column := byName[old.Name]
 		switch {
 		case column == nil:
-			t.Columns = append(t.Columns, new(*old))
+			column = new(*old)
+			column.Required, t.Columns = false, append(t.Columns, column)
 			continue
 		case column.Field == "":
 			column.Field = old.Field
