@@ -101,6 +101,10 @@ func (a *api) prepare(def *definition) bool {
 		def.fault(at("name"), "the name holds {%s}, which for_each does not define; to fetch a path, give a name and an endpoint", names[0].Name)
 		return false
 	}
+	if a.client.BaseURL == "" && len(a.decoded.Problems)+len(a.clientOrigin.decoded.Problems) > 0 {
+		// The base URL is most likely misplaced, which is reported once and not for each path.
+		def.unsettle("endpoint", "path")
+	}
 	def.resource, def.key = def.Name, assets.NewKey(a.prefix, columnar.Normalize(def.Name))
 	if def.Func == nil {
 		def.Endpoint.Path = cmp.Or(def.Endpoint.Path, def.Name)
@@ -204,6 +208,9 @@ func (d *definition) checkSettings() {
 	}
 	if d.Freshness < 0 || d.RunTimeout < 0 {
 		d.fault(nil, "freshness and run_timeout cannot be negative")
+	}
+	if d.MaxNestedTables < 0 {
+		d.fault(at("max_nested_tables"), "max_nested_tables cannot be negative")
 	}
 	if d.Func != nil && len(configGrammar.AppendCanonical(nil, d.Endpoint)) > len("{}") {
 		d.fault(nil, "it has both a Func and an Endpoint; keep one")

@@ -46,6 +46,8 @@ func TestMistakesInAResource(t *testing.T) {
 		`{name: a, write_disposition: {disposition: replace, strategy: staging-optimized}}`: `always atomic`,
 		`{name: a, endpoint: {incremental: {cursor_path: t, convert: f}}}`:                  `use format and timezone`,
 
+		`{name: a, endpoint: "x/{ id }"}`:                                                                         `part of no {name}`,
+		`{a: {endpoint: x}}`:                                                                                      `write "- name: a"`,
 		`{name: a, endpoint: "x/{id}"}`:                                                                           `{id}, which nothing fills`,
 		`{name: a, endpoint: "x/{resources.bnis.id}"}`:                                                            `did you mean "bins"`,
 		`{name: a, endpoint: "x/{resources.bins}"}`:                                                               `names no field`,
@@ -88,7 +90,11 @@ func TestMistakesInAResource(t *testing.T) {
 func TestMistakesInADocument(t *testing.T) {
 	const client = "client: {base_url: 'https://api.test'}\n"
 	for text, want := range map[string]string{
-		"services: {web: {}}":                                              ":1: not a Millrace config",
+		"services: {web: {}}":                                                      ":1: not a Millrace config",
+		client + "resurces: [a]":                                                   `:2: did you mean "resources"`,
+		"base_url: http://a\nresources: [a, b]":                                    ":1: belongs in client",
+		client + "unused: &u {}\nresources: [a]":                                   `:2: unknown key "unused"`,
+		client + "resource_default: &d {group: g}\nresources: [{name: a, <<: *d}]": `:2: did you mean "resource_defaults"`,
 		"just words":                                                       ":1: not a Millrace config",
 		client + "resources: []":                                           ":2: at least one resource",
 		client + "resources:\n  a: b":                                      ":2: must be a list",

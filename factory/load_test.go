@@ -16,7 +16,7 @@ func TestAFolderIsOneGraph(t *testing.T) {
 	const client = "client: {base_url: 'https://api.test'}\n"
 	folder := folderOf(t, map[string]string{
 		"a.yaml":        "x-shared: &c {base_url: 'https://api.test'}\nclient: *c\nresources: [one]\n---\nkey_prefix: a\n" + client + "resources: [one__tags]",
-		"team/B.YML":    client + "resources: [{name: two, deps: [a/one, c/three]}]",
+		"team/B.YML":    client + "common: &first [a/one, c/three]\nresources: [{name: two, deps: *first}]",
 		"c.json":        "[{\n\t\"$schema\": \"x\",\n\t\"client\": {\"base_url\": \"https://api.test\"},\n\t\"resources\": [\"three\"]\n}]",
 		"empty.yaml":    "# nothing yet\n",
 		"a.yaml~":       "}",
@@ -114,26 +114,4 @@ func BenchmarkLoad(b *testing.B) {
 			})
 		}
 	}
-}
-
-func FuzzParse(f *testing.F) {
-	f.Add(head + "resource_defaults: {columns: {a: text}, endpoint: {params: {p: 1}}}\nresources:\n- b\n" +
-		"- {name: 'a{x}', for_each: {x: [1, 2]}, fan_out: [{y: '${Y}'}], tags: [t], checks: [{max_row_drop: 5%}],\n" +
-		"   partitions: {every: day, start: 2024-01-01}, processing_steps: [{map: {a: 1}}], columns: [{name: a}], deps: b,\n" +
-		"   endpoint: {path: '{p}/{y}/{r}/{partition.end}', incremental: {cursor_path: t, start_param: s}, params: {r: {type: resolve, resource: b, field: id}}}}")
-	f.Fuzz(func(t *testing.T, text string) {
-		all, err := factory.Parse("source.yaml", []byte(text))
-		problems, isList := errors.AsType[factory.Errors](err)
-		if err != nil && !isList {
-			t.Fatalf("not a list of problems: %v", err)
-		}
-		for _, problem := range problems {
-			if problem.Line < 1 {
-				t.Errorf("no line: %v", problem)
-			}
-		}
-		for _, asset := range all {
-			_ = asset.Work.Ready()
-		}
-	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/millrace-dev/millrace/assets"
 	"github.com/millrace-dev/millrace/materialize/rest"
+	"github.com/millrace-dev/millrace/materialize/secret"
 )
 
 var (
@@ -31,10 +32,25 @@ func (d *definition) checkPlaceholders() {
 			d.checkPlaceholder(placeholder, fanOutNames)
 		}
 	}
+	if hasStrayBrace(d.Endpoint.Path) {
+		d.fault(at("endpoint", "path"), "the path has a brace that is part of no {name}; write a name without spaces, or double the brace to send it")
+	}
 	if len(fanOutNames) > 0 && d.Func == nil && !d.sends(fanOutNames) && len(d.decoded.Problems) == 0 {
 		d.problem(d.node.Locate("fan_out"), "no request holds {%s}, so fan_out would fetch the same rows for each value; "+
 			"put it in the endpoint's path, params, headers or body", fanOutNames[0])
 	}
+}
+
+var withoutEscapes = strings.NewReplacer("{{", "", "}}", "")
+
+// hasStrayBrace leaves out the query, which may hold JSON.
+func hasStrayBrace(path string) bool {
+	if !strings.ContainsAny(path, "{}") {
+		return false
+	}
+	plain := rest.Substitute(secret.Variable.ReplaceAllString(path, "v"), func(string) (string, bool) { return "p", true })
+	plain, _, _ = strings.Cut(plain, "?")
+	return strings.ContainsAny(withoutEscapes.Replace(plain), "{}")
 }
 
 // sends reports whether the request holds any of the placeholders.

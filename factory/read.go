@@ -3,8 +3,10 @@ package factory
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/millrace-dev/millrace/assets"
 	"github.com/millrace-dev/millrace/factory/document"
 	"github.com/millrace-dev/millrace/materialize/columnar"
 )
@@ -63,7 +65,7 @@ func (r *reader) readDocument() bool {
 	if !r.spend(root.Size, root.Line) {
 		return false
 	}
-	if root.Get("client") == nil && root.Get("resources") == nil {
+	if !slices.ContainsFunc(root.Entries, resemblesHeaderKey) {
 		r.giveUp(Problem{source.file, root.Line, "this is not a Millrace config, which is a map with the keys client and resources; " +
 			"move other files out of the config folder"})
 		return false
@@ -77,7 +79,10 @@ func (r *reader) readDocument() bool {
 	}
 	resources := root.Get("resources")
 	if resources == nil || len(resources.Items) == 0 {
-		source.fault(at("resources"), "resources must be a list with at least one resource, each starting with \"- \"")
+		// A key that is missing beside an unknown one is most likely that one.
+		if resources != nil || len(source.decoded.Problems) == 0 {
+			source.fault(at("resources"), "resources must be a list with at least one resource, each starting with \"- \"")
+		}
 		r.partial = true
 		return false
 	}
@@ -90,12 +95,17 @@ func (r *reader) readDocument() bool {
 	return true
 }
 
+func resemblesHeaderKey(entry document.Entry) bool {
+	_, near := assets.Nearest(entry.Key, []string{"key_prefix", "max_concurrent_assets", "client", "resource_defaults", "resources"})
+	return near
+}
+
 func (r *reader) readHeader() {
 	source := r.api
 	own := document.NewMap(source.node.Line)
 	for _, entry := range source.node.Entries {
-		// Keys that start with x- are a place for anchors, as in Compose files.
-		if !strings.HasPrefix(entry.Key, "x-") {
+		onlyHoldsAnchors := strings.HasPrefix(entry.Key, "x-") || entry.Value.HoldsUsedAnchor() && !resemblesHeaderKey(entry)
+		if !onlyHoldsAnchors {
 			own.Entries = append(own.Entries, entry)
 		}
 	}
@@ -113,6 +123,10 @@ func (r *reader) readHeader() {
 func (r *reader) readResource(written, defaults *document.Node) bool {
 	if !written.IsMap() && !written.IsScalar() {
 		r.giveUp(Problem{r.api.file, written.Line, "a resource must be a name or a map, not " + written.Describe()})
+		return true
+	}
+	if len(written.Entries) == 1 && written.Entries[0].Value.IsMap() && resourceKeys.Keys[written.Entries[0].Key].Doc == "" {
+		r.giveUp(Problem{r.api.file, written.Line, fmt.Sprintf("a resource's name is one of its keys; write \"- name: %s\"", written.Entries[0].Key)})
 		return true
 	}
 	node := withDefaults(written, defaults)

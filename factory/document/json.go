@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 )
 
 // jsonReader exists because the YAML library refuses some JSON, such as surrogate pairs.
@@ -27,12 +28,21 @@ func (p *parser) jsonStream() []*Node {
 			err = errors.New("the file ends before the last bracket is closed")
 		}
 		if err != nil {
-			p.report(r.line, "not valid JSON: %v", err)
+			p.report(r.line, "not valid JSON: %v%s", err, jsonAdvice(err))
 			break
 		}
 		documents = append(documents, document)
 	}
 	return documents
+}
+
+func jsonAdvice(err error) string {
+	for _, character := range []string{"'/' looking", "'#' looking", "'}' looking", "']' looking"} {
+		if strings.Contains(err.Error(), character) {
+			return "; JSON has no comments and no comma before a closing bracket, but a .yaml file may"
+		}
+	}
+	return ""
 }
 
 func (r *jsonReader) token() (json.Token, error) {

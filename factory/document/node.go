@@ -33,6 +33,8 @@ type Node struct {
 	Quoted  bool
 	Items   []*Node
 	Entries []Entry
+	// aliased is whether an alias refers to the node.
+	aliased bool
 	// Size is roughly the bytes that the node takes with every alias written out.
 	Size int64
 }
@@ -87,6 +89,12 @@ func (n *Node) Locate(path ...string) int {
 		n, line = next, nextLine
 	}
 	return line
+}
+
+// HoldsUsedAnchor reports whether an alias refers to the node, or to one directly in it.
+func (n *Node) HoldsUsedAnchor() bool {
+	return n.aliased || slices.ContainsFunc(n.Items, func(item *Node) bool { return item.aliased }) ||
+		slices.ContainsFunc(n.Entries, func(entry Entry) bool { return entry.Value.aliased })
 }
 
 // Describe names the node for a message, without its text, which may be a secret.

@@ -49,6 +49,10 @@ func syntaxAdvice(message string, line []byte) string {
 	switch {
 	case tabIndent.Match(line):
 		return "; indent with spaces, not tabs"
+	case bytes.ContainsRune(line, '\u00a0'):
+		return "; the line has a no-break space, as text copied from a web page may: type a plain one"
+	case bytes.HasPrefix(line, []byte("```")):
+		return "; remove the Markdown fence"
 	case strings.Contains(message, "incompatible YAML"):
 		return "; remove the %YAML line"
 	case strings.Contains(message, "escape") || strings.Contains(message, "hexdecimal"):

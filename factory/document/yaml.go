@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"strings"
 	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
@@ -72,6 +73,7 @@ func (r *yamlReader) convert(source *yaml.Node, depth int) *Node {
 		r.report(line, "alias *%s is inside its own anchor", source.Anchor)
 		return &Node{Line: line}
 	}
+	node.aliased = seen
 	return node
 }
 
@@ -122,14 +124,14 @@ func scalarKind(scalar *yaml.Node) Kind {
 }
 
 // isPlaceholder recognizes an unquoted {name}, which YAML reads as a map of one key
-// with no value. A colon after the key, as in "{name: }", makes it a real map.
+// with no value. Anything after a key without a dot, as in "{name: }", makes it a real map.
 func isPlaceholder(mapping *yaml.Node) bool {
 	if mapping.Style&yaml.FlowStyle == 0 || len(mapping.Content) != 2 {
 		return false
 	}
 	key, value := mapping.Content[0], mapping.Content[1]
 	return key.Kind == yaml.ScalarNode && key.Style == 0 && value.Tag == "!!null" && value.Value == "" &&
-		value.Column == key.Column+utf8.RuneCountInString(key.Value)
+		(value.Column == key.Column+utf8.RuneCountInString(key.Value) || strings.Contains(key.Value, "."))
 }
 
 // entries converts a map. Its own keys win over merged ones, and of those the first.

@@ -57,7 +57,7 @@ func set(target reflect.Value, node *document.Node, key *Key, form Form) error {
 			return fmt.Errorf("must be one of %s", strings.Join(key.Choices, ", "))
 		}
 	case target.CanInt():
-		number, err := strconv.ParseInt(digits, 10, target.Type().Bits())
+		number, err := strconv.ParseInt(strings.TrimSuffix(digits, ".0"), 10, target.Type().Bits())
 		if err != nil {
 			return errors.New("must be a whole number")
 		}
