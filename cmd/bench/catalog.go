@@ -132,10 +132,7 @@ func (b *bench) timeSite(ctx context.Context, db *database, table [][]string) ([
 	}
 	defer server.stop()
 	site := "http://" + address
-	get := func(path string) error {
-		_, err := fetch(ctx, http.MethodGet, site+path, nil)
-		return err
-	}
+	get := func(path string) error { return fetch(ctx, http.MethodGet, site+path, nil) }
 	if err := await(ctx, "the site", func() error { return get("/healthz") }); err != nil {
 		return table, err
 	}
@@ -167,7 +164,7 @@ func (b *bench) click(ctx context.Context, db *database, site string) (time.Dura
 	default:
 	}
 	start := time.Now()
-	if _, err := fetch(ctx, http.MethodPost, site+"/api/launches", strings.NewReader(`{"select": "`+someAsset+`"}`)); err != nil {
+	if err := fetch(ctx, http.MethodPost, site+"/api/launches", strings.NewReader(`{"select": "`+someAsset+`"}`)); err != nil {
 		return 0, err
 	}
 	select {

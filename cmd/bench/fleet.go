@@ -64,19 +64,19 @@ func freeAddress(ctx context.Context) (string, error) {
 }
 
 // fetch makes a request of the site, and reads all of the reply.
-func fetch(ctx context.Context, method, url string, body io.Reader) ([]byte, error) {
+func fetch(ctx context.Context, method, url string, body io.Reader) error {
 	request, err := http.NewRequestWithContext(ctx, method, url, body)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	request.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	text, err := io.ReadAll(response.Body)
 	if response.StatusCode >= http.StatusMultipleChoices {
 		err = fmt.Errorf("%s %s: %s: %.200s", method, url, response.Status, text)
 	}
-	return text, errors.Join(err, response.Body.Close())
+	return errors.Join(err, response.Body.Close())
 }

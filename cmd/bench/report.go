@@ -67,7 +67,7 @@ func printTable(out io.Writer, table [][]string, markdown bool) error {
 	if len(table) < 2 {
 		return nil
 	}
-	for column := len(table[0]) - 1; column >= 0; column-- {
+	for column := range slices.Backward(table[0]) {
 		if !slices.ContainsFunc(table[1:], func(row []string) bool { return row[column] != "" }) {
 			for i, row := range table {
 				table[i] = slices.Delete(row, column, column+1)

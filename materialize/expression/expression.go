@@ -116,6 +116,7 @@ type Evaluator struct {
 	machine    vm.VM
 	row        *rawjson.Object
 	nested     rawjson.Object
+	decoder    jx.Decoder
 	// sought and found say, for each path, whether any row was asked for it and whether any had it.
 	sought, found []bool
 }

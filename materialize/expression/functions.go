@@ -83,11 +83,13 @@ func requireText(args ...any) (any, error) {
 }
 
 func readField(args ...any) (any, error) {
-	raw, err := args[0].(*Evaluator).field(args[1].(int))
+	evaluator := args[0].(*Evaluator)
+	raw, err := evaluator.field(args[1].(int))
 	if err != nil {
 		return nil, err
 	}
-	return decode(raw)
+	evaluator.decoder.ResetBytes(raw)
+	return decode(&evaluator.decoder)
 }
 
 // callBuiltin calls one of expr's own functions, none of which needs the memory budget.

@@ -16,14 +16,7 @@ import (
 	"github.com/millrace-dev/millrace/materialize/rawjson"
 )
 
-func decode(raw []byte) (any, error) {
-	decoder := jx.GetDecoder()
-	defer jx.PutDecoder(decoder)
-	decoder.ResetBytes(raw)
-	return decodeNext(decoder)
-}
-
-func decodeNext(decoder *jx.Decoder) (any, error) {
+func decode(decoder *jx.Decoder) (any, error) {
 	switch decoder.Next() {
 	case jx.String:
 		return decoder.Str()
@@ -38,7 +31,7 @@ func decodeNext(decoder *jx.Decoder) (any, error) {
 	case jx.Array:
 		items := []any{}
 		err := decoder.Arr(func(decoder *jx.Decoder) error {
-			item, err := decodeNext(decoder)
+			item, err := decode(decoder)
 			items = append(items, item)
 			return err
 		})
@@ -46,7 +39,7 @@ func decodeNext(decoder *jx.Decoder) (any, error) {
 	case jx.Object:
 		fields := map[string]any{}
 		err := decoder.Obj(func(decoder *jx.Decoder, name string) (err error) {
-			fields[name], err = decodeNext(decoder)
+			fields[name], err = decode(decoder)
 			return err
 		})
 		return fields, err
@@ -169,5 +162,5 @@ func fromJSON(value any) (any, error) {
 	if !jx.Valid(text) {
 		return nil, errors.New("fromJSON was given text that is not JSON")
 	}
-	return decode(text)
+	return decode(jx.DecodeBytes(text))
 }
