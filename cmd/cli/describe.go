@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/millrace-dev/millrace/assets/words"
 	"github.com/millrace-dev/millrace/cmd/terminal"
 	"github.com/millrace-dev/millrace/queue"
 )
@@ -23,13 +24,13 @@ func word[W ~string](w W) terminal.Text { return styles[string(w)].Of(string(w))
 
 func plain(value any) terminal.Text { return terminal.Plain.Of(fmt.Sprint(value)) }
 
-func number[N int | int64](n N) terminal.Text { return plain(terminal.Number(n)) }
+func number[N int | int64](n N) terminal.Text { return plain(words.Number(n)) }
 
 func ago(at time.Time) terminal.Text {
 	if at.IsZero() {
 		return terminal.Dim.Of("-")
 	}
-	return plain(terminal.Ago(at, time.Now()))
+	return plain(words.Roughly(time.Since(at)) + " ago")
 }
 
 // table starts a table on standard output. A title that begins with > is aligned right.
@@ -44,21 +45,22 @@ func (s *session) table(titles ...string) *terminal.Table {
 // field prints a labelled line, unless it has nothing to say.
 func (s *session) field(label, value string) {
 	if value != "" {
-		s.out.Line(terminal.Dim.Of(fmt.Sprintf("  %-10s ", label)), plain(value))
+		margin := fmt.Sprintf("  %-10s ", label)
+		s.out.Line(terminal.Dim.Of(margin), plain(strings.ReplaceAll(value, "\n", "\n"+strings.Repeat(" ", len(margin)))))
 	}
 }
 
 func runName(run queue.Run) string { return strings.TrimSpace(string(run.Asset) + " " + run.Partition) }
 
 func describeLaunch(launch queue.Launch) string {
-	return fmt.Sprintf("Launch %d: %s", launch.ID, terminal.Count(launch.Counts.Total, "run"))
+	return fmt.Sprintf("Launch %d: %s", launch.ID, words.Count(launch.Counts.Total, "run"))
 }
 
 func describeCounts(counts queue.Counts) string {
 	var parts []string
 	add := func(count int, state queue.State) {
 		if count > 0 {
-			parts = append(parts, terminal.Number(count)+" "+string(state))
+			parts = append(parts, words.Number(count)+" "+string(state))
 		}
 	}
 	add(counts.Succeeded, queue.Succeeded)
@@ -71,12 +73,12 @@ func describeCounts(counts queue.Counts) string {
 }
 
 func describeProgress(run queue.Run) string {
-	text := terminal.Count(run.Progress.Rows, "row") + ", " + terminal.Count(run.Progress.Pages, "page")
+	text := words.Count(run.Progress.Rows, "row") + ", " + words.Count(run.Progress.Pages, "page")
 	if run.Progress.Retries > 0 {
-		text += ", " + terminal.Number(run.Progress.Retries) + " retried"
+		text += ", " + words.Number(run.Progress.Retries) + " retried"
 	}
 	if run.Progress.Ignored > 0 {
-		text += ", " + terminal.Number(run.Progress.Ignored) + " ignored"
+		text += ", " + words.Number(run.Progress.Ignored) + " ignored"
 	}
 	if reason := cmp.Or(run.Waiting, run.Progress.Waiting); reason != "" && !run.State.Done() {
 		text += "; " + reason

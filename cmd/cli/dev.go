@@ -9,6 +9,7 @@ import (
 
 	"github.com/millrace-dev/millrace/cmd/app"
 	"github.com/millrace-dev/millrace/cmd/demo"
+	"github.com/millrace-dev/millrace/cmd/terminal"
 	"github.com/millrace-dev/millrace/queue"
 )
 
@@ -65,7 +66,10 @@ func (s *session) loadDemo(ctx context.Context, a *app.App, site net.Addr) error
 	if err != nil && !errors.Is(err, errReported) {
 		return err
 	}
-	s.say("\nOpen http://%s, or query the tables from this folder in another terminal:\n  %s sql \"select status, count(*) from %s_sales.orders group by 1\"\nCtrl-C stops it.",
-		site, s.Name, demo.Prefix)
+	if !s.json {
+		s.out.Linef("\nQuery the tables from this folder, now or later:")
+		s.out.Linef(`  %s sql "select status, count(*) from %s_sales.orders group by 1"`, s.Name, demo.Prefix)
+		s.out.Line(plain("\nOpen "), terminal.Bold.Of("http://"+site.String()), plain(" in a browser. Ctrl-C stops it."))
+	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,7 +88,7 @@ func (s *session) newConfigPath(name string) string {
 	if slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(s.configPath)) {
 		return s.configPath
 	}
-	return filepath.Join(cmp.Or(s.configPath, defaultConfigPath), name+".yaml")
+	return filepath.Join(s.configPath, name+".yaml")
 }
 
 func createFile(path, content string) error {
@@ -117,5 +116,9 @@ func (s *session) printScaffolded(made scaffolded) {
 		s.out.Linef("\nIt holds no credentials. Set %s in %s or in the environment.",
 			strings.Join(made.Variables, " and "), filepath.Join(filepath.Dir(made.File), ".env"))
 	}
-	s.out.Linef("\nSee what it reads with `%s preview -c %s`, and load it with `%[1]s materialize -c %[2]s`.", s.Name, made.File)
+	flag := ""
+	if s.configPath != defaultConfigPath {
+		flag = " -c " + s.configPath
+	}
+	s.out.Linef("\nSee what it reads with `%s preview%s`, and load it with `%[1]s materialize%[2]s`.", s.Name, flag)
 }

@@ -23,8 +23,12 @@ func (s *session) newLogger(command *cobra.Command) (*slog.Logger, error) {
 	if absent != nil && levelName == "" {
 		return slog.New(slog.DiscardHandler), nil
 	}
-	var level slog.Level
-	if level.UnmarshalText([]byte(cmp.Or(levelName, "info"))) != nil {
+	level := slog.LevelInfo
+	if s.demo && !s.json {
+		// A first visit should end on the summary and the address, not below a page of logs.
+		level = slog.LevelWarn
+	}
+	if levelName != "" && level.UnmarshalText([]byte(levelName)) != nil {
 		return nil, fmt.Errorf("unknown log level %q; use debug, info, warn or error", levelName)
 	}
 	options := &slog.HandlerOptions{Level: level}

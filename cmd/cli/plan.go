@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/assets/words"
 	"github.com/millrace-dev/millrace/cmd/app"
 	"github.com/millrace-dev/millrace/cmd/terminal"
 	"github.com/millrace-dev/millrace/materialize"
@@ -99,7 +100,7 @@ func (s *session) printPlans(results []planned) {
 		}
 		s.field("After", strings.Trim(fmt.Sprint(result.After), "[]"))
 		if p := result.Partitions; len(p) > 0 {
-			s.field("Runs", fmt.Sprintf("%s, %s to %s", terminal.Count(len(p), "partition"), p[0].Key, p[len(p)-1].Key))
+			s.field("Runs", fmt.Sprintf("%s, %s to %s", words.Count(len(p), "partition"), p[0].Key, p[len(p)-1].Key))
 		}
 		if s.field("Error", result.Error); !result.failed() {
 			s.printPlan(result.Plan)
@@ -112,7 +113,7 @@ func (s *session) printPlan(plan *materialize.Plan) {
 		s.field("Rows", "those stored are replaced")
 	}
 	if plan.Cursors > 1 {
-		s.field("Cursor", fmt.Sprintf("%s, the first of %s", plan.Cursor, terminal.Number(plan.Cursors)))
+		s.field("Cursor", fmt.Sprintf("%s, the first of %s", plan.Cursor, words.Number(plan.Cursors)))
 	} else {
 		s.field("Cursor", plan.Cursor)
 	}

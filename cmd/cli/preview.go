@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/assets/words"
 	"github.com/millrace-dev/millrace/cmd/terminal"
 	"github.com/millrace-dev/millrace/materialize"
 )
@@ -62,7 +63,7 @@ func (s *session) printPreviews(results []previewed) {
 
 func (s *session) printPages(preview *materialize.Preview) {
 	for i, page := range preview.Pages {
-		s.field(fmt.Sprint("Page ", i+1), page.Request+" gave "+terminal.Count(page.Rows, "row"))
+		s.field(fmt.Sprint("Page ", i+1), page.Request+" gave "+words.Count(page.Rows, "row"))
 	}
 	paging := "more pages may follow"
 	if preview.Complete {
@@ -85,7 +86,7 @@ func (s *session) printPages(preview *materialize.Preview) {
 
 func (s *session) printTables(tables []assets.Table) {
 	for _, table := range tables {
-		s.out.Linef("\n%s, %s so far", table.Name, terminal.Count(table.Rows, "row"))
+		s.out.Linef("\n%s, %s so far", table.Name, words.Count(table.Rows, "row"))
 		columns := s.table("  COLUMN", "TYPE", "FROM")
 		for _, column := range table.Columns {
 			columns.Row(plain("  "+column.Name), plain(column.Type), terminal.Dim.Of(column.Field))

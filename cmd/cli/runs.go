@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/assets/words"
 	"github.com/millrace-dev/millrace/cmd/app"
 	"github.com/millrace-dev/millrace/cmd/terminal"
 	"github.com/millrace-dev/millrace/queue"
@@ -85,7 +86,7 @@ func (s *session) printRuns(runs []queue.Run, limit int) {
 	table := s.table(">RUN", ">LAUNCH", "ASSET", "STATE", "STARTED", ">TIME", ">ROWS", "BY", "NOTE")
 	for _, run := range runs {
 		table.Row(plain(run.ID), plain(run.Launch), plain(runName(run)), word(run.State), ago(run.StartedAt),
-			plain(terminal.Duration(run.Duration())), number(run.Progress.Rows), plain(run.By), plain(cmp.Or(run.Error, run.Waiting)))
+			plain(words.Duration(run.Duration())), number(run.Progress.Rows), plain(run.By), plain(cmp.Or(run.Error, run.Waiting)))
 	}
 	table.Flush()
 	if len(runs) == limit {
@@ -123,12 +124,12 @@ func (s *session) printRun(run queue.Run) {
 	s.field("Waiting", run.Waiting)
 	if run.Attempt > 0 {
 		s.field("Started", fmt.Sprintf("%s on %s, attempt %d", run.StartedAt.Local().Format(time.DateTime), run.Worker, run.Attempt))
-		s.field("Time", terminal.Duration(run.Duration()))
-		s.field("Read", fmt.Sprintf("%s (%s, %s)", describeProgress(run), terminal.Count(run.Progress.Requests, "request"), terminal.Count(run.Progress.Bytes, "byte")))
+		s.field("Time", words.Duration(run.Duration()))
+		s.field("Read", fmt.Sprintf("%s (%s, %s)", describeProgress(run), words.Count(run.Progress.Requests, "request"), words.Bytes(run.Progress.Bytes)))
 	}
 	if r := run.Result; r != nil {
 		s.field("Wrote", fmt.Sprintf("%s inserted, %s updated, %s unchanged, %s deleted",
-			terminal.Number(r.Inserted), terminal.Number(r.Updated), terminal.Number(r.Unchanged), terminal.Number(r.Deleted)))
+			words.Number(r.Inserted), words.Number(r.Updated), words.Number(r.Unchanged), words.Number(r.Deleted)))
 		if r.CursorAfter != "" {
 			s.field("Cursor", cmp.Or(r.CursorBefore, "none")+" to "+r.CursorAfter)
 		}

@@ -52,18 +52,18 @@ func (s *session) prepare(command *cobra.Command) (err error) {
 	if s.log, err = s.newLogger(command); err != nil {
 		return err
 	}
-	if !command.Flags().Changed("config") {
-		if _, err := os.Stat(s.configPath); s.demo || errors.Is(err, fs.ErrNotExist) {
-			s.configPath, s.noConfig = "", len(s.Assets) == 0 && !s.demo
-		}
+	path := s.configPath
+	if _, err := os.Stat(path); !command.Flags().Changed("config") && (s.demo || errors.Is(err, fs.ErrNotExist)) {
+		path = ""
 	}
+	s.noConfig = path == "" && len(s.Assets) == 0 && !s.demo
 	options := factory.Options{Assets: s.Assets, MaxConfigBytes: int64(s.settings.MaxConfigBytes), MaxAssets: s.settings.MaxAssets}
 	if s.demo {
 		options.Assets = slices.Concat(s.Assets, demo.Assets())
 		// A fleet's workers would not know the demo's assets.
 		s.settings.RedisURL = ""
 	}
-	s.catalog = app.NewCatalog(s.configPath, options, dotEnv, s.log)
+	s.catalog = app.NewCatalog(path, options, dotEnv, s.log)
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/assets/words"
 	"github.com/millrace-dev/millrace/cmd/terminal"
 	"github.com/millrace-dev/millrace/queue"
 )
@@ -16,7 +17,7 @@ func (s *session) summarize(result outcome) error {
 		s.printTroubles(result.Runs)
 		s.out.Linef("")
 		s.out.Line(plain(fmt.Sprintf("Launch %d ", result.ID)), word(result.Status),
-			plain(fmt.Sprintf(" in %s: %s.", terminal.Duration(result.FinishedAt.Sub(result.CreatedAt)), describeCounts(result.Counts))))
+			plain(fmt.Sprintf(" in %s: %s.", words.Duration(result.FinishedAt.Sub(result.CreatedAt)), describeCounts(result.Counts))))
 		if result.Status == queue.Failed {
 			s.out.Linef("Run what did not succeed again with `%s retry %d`.", s.Name, result.ID)
 		}
@@ -33,7 +34,7 @@ func (s *session) printRunCounts(runs []queue.Run) {
 	for _, run := range runs {
 		cells := []terminal.Text{plain(runName(run)), word(run.State)}
 		if r := run.Result; r != nil {
-			cells = append(cells, number(r.Rows), number(r.Inserted), number(r.Updated), number(r.Deleted), plain(terminal.Duration(run.Duration())))
+			cells = append(cells, number(r.Rows), number(r.Inserted), number(r.Updated), number(r.Deleted), plain(words.Duration(run.Duration())))
 			if asset, ok := s.catalog.Graph().Asset(run.Asset); ok {
 				cells = append(cells, plain(asset.Table))
 			}

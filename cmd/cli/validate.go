@@ -4,8 +4,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/assets/words"
 	"github.com/millrace-dev/millrace/cmd/app"
-	"github.com/millrace-dev/millrace/cmd/terminal"
 	"github.com/millrace-dev/millrace/factory"
 )
 
@@ -51,7 +51,7 @@ func (s *session) printValidation(result validation) {
 		s.notes.Line(word(assets.Warning), plain(": "+warning.String()))
 	}
 	if result.Valid {
-		s.out.Linef("The config is valid: %s.", terminal.Count(result.Assets, "asset"))
+		s.out.Linef("The config is valid: %s.", words.Count(result.Assets, "asset"))
 	} else {
 		s.notes.Linef("%v", result.Errors)
 	}

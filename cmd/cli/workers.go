@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/millrace-dev/millrace/assets/words"
 	"github.com/millrace-dev/millrace/cmd/app"
-	"github.com/millrace-dev/millrace/cmd/terminal"
 )
 
 func (s *session) workersCommand() *cobra.Command {
@@ -32,7 +32,7 @@ func (s *session) workersCommand() *cobra.Command {
 						table.Row(plain(worker.ID), number(worker.Running), number(worker.Concurrency), ago(worker.StartedAt), plain(note))
 					}
 					table.Flush()
-					s.out.Linef("\n%s running, %s queued.", terminal.Count(fleet.Running, "run"), terminal.Number(fleet.Queued))
+					s.out.Linef("\n%s running, %s queued.", words.Count(fleet.Running, "run"), words.Number(fleet.Queued))
 				})
 			})
 		},

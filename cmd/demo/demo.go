@@ -23,6 +23,9 @@ func Assets() []*assets.Asset {
 	if err != nil {
 		panic(err) // The config is compiled in, and tested.
 	}
+	for _, asset := range all {
+		asset.Origin.Host = "demo shop" // It is only shown, and reads better than the variable.
+	}
 	return all
 }
 

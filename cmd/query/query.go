@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/millrace-dev/millrace/assets/words"
 	"github.com/millrace-dev/millrace/cmd/terminal"
 )
 
@@ -81,7 +82,7 @@ func (q Query) print(conn *pgx.Conn, result *pgconn.ResultReader) error {
 	}
 	rows.end()
 	if q.Format == Table && q.Out.Interactive {
-		q.Notes.Line(terminal.Dim.Of("(" + terminal.Count(count, "row") + ")"))
+		q.Notes.Line(terminal.Dim.Of("(" + words.Count(count, "row") + ")"))
 	}
 	return q.Out.Err()
 }

@@ -26,6 +26,7 @@ var (
 	sinceParams  = []string{"updated_since", "updated_after", "modified_since", "modified_after", "updated_at_min", "since"}
 	offsetParams = []string{"offset", "skip", "start_at", "start_index"}
 	limitParams  = []string{"limit", "per_page", "page_size", "max_results", "take", "top"}
+	cursorParams = []string{"cursor", "page_token", "next_token", "continuation_token", "start_cursor", "starting_after", "after"}
 	pageParams   = []string{"page", "page_number"}
 	totalFields  = []string{"total", "total_count", "total_results", "total_items", "count"}
 )
@@ -118,8 +119,10 @@ func (d *Draft) guessPaginator(body object, rowCount int) {
 	case rest.PageNumber:
 		d.Params.Del(cmp.Or(p.PageParam, "page"))
 	case rest.Cursor:
-		d.Params.Del(cmp.Or(p.CursorParam, "cursor"))
-		d.Guesses.Paginator += fmt.Sprintf("; that it is sent back as %q is a guess", cmp.Or(p.CursorParam, "cursor"))
+		param, _ := named(d.paramNames(), cursorParams)
+		p.CursorParam = cmp.Or(param, p.CursorParam, "cursor")
+		d.Params.Del(p.CursorParam)
+		d.Guesses.Paginator += fmt.Sprintf("; that it is sent back as %q is a guess", p.CursorParam)
 	}
 }
 

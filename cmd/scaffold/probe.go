@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/millrace-dev/millrace/assets/words"
 	"github.com/millrace-dev/millrace/cmd/terminal"
 	"github.com/millrace-dev/millrace/materialize/rest"
 )
@@ -22,7 +23,7 @@ func (d *Draft) Probe(ctx context.Context) error {
 		return err
 	}
 	d.Selector, d.Paginator = found.Selector, &found.Paginator
-	d.Guesses.Selector = terminal.Count(len(found.Rows), "row") + " at " + terminal.Clean(cmp.Or(d.Selector, "no known path"))
+	d.Guesses.Selector = words.Count(len(found.Rows), "row") + " at " + terminal.Clean(cmp.Or(d.Selector, "no known path"))
 	rows := make([]object, min(len(found.Rows), sampleRows))
 	for i := range rows {
 		rows[i] = scalars(found.Rows[i])

@@ -84,7 +84,7 @@ func New(request Request) (*Draft, error) {
 		}
 	}
 	for name, values := range d.Params {
-		if credentialParam.MatchString(name) {
+		if _, paging := named([]string{name}, cursorParams); !paging && credentialParam.MatchString(name) {
 			d.Params.Set(name, d.hide(name, values[0]))
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
-	"time"
 )
 
 const hostile = "a\x1b]0;title\a\r\n\u009b\u202e\x7fé"
@@ -38,17 +37,5 @@ func TestTableLinesUpByWidthOnScreen(t *testing.T) {
 	want := "NAME        N  NOTE\n名前です    1  two\\nlines\nb         100\n"
 	if out.String() != want {
 		t.Errorf("got\n%swant\n%s", &out, want)
-	}
-}
-
-func TestUnits(t *testing.T) {
-	now := time.Now()
-	for _, pair := range [][2]string{
-		{Number(-123456), "-123,456"}, {Count(1, "row"), "1 row"}, {Count(1000, "row"), "1,000 rows"},
-		{Duration(1234 * time.Millisecond), "1.2s"}, {Ago(now.Add(-30*time.Hour), now), "30h ago"},
-	} {
-		if pair[0] != pair[1] {
-			t.Errorf("got %q, want %q", pair[0], pair[1])
-		}
 	}
 }
