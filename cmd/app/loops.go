@@ -51,10 +51,8 @@ func (a *App) Worker(options queue.WorkerOptions) Loop {
 				a.options.Logger.Warn("cannot remove abandoned staging tables", "error", err)
 			}
 		}
-		return RunAll(ctx, a.Queue.Worker(options).Run, func(ctx context.Context) error {
-			sweep()
-			return every(ctx, sweepInterval, sweep)
-		})
+		sweep()
+		return RunAll(ctx, a.Queue.Worker(options).Run, func(ctx context.Context) error { return every(ctx, sweepInterval, sweep) })
 	}
 }
 
