@@ -38,11 +38,12 @@ type attempt struct {
 	launchedHash string
 
 	// asset is nil if the worker has no definition.
-	asset   *assets.Asset
-	meter   assets.Meter
-	journal journal
-	limiter watchedLimiter
-	stop    context.CancelCauseFunc
+	asset     *assets.Asset
+	partition assets.Partition
+	meter     assets.Meter
+	journal   journal
+	limiter   watchedLimiter
+	stop      context.CancelCauseFunc
 
 	// yielded is closed once the attempt no longer needs its slot.
 	yielded   chan struct{}
@@ -150,7 +151,7 @@ func (a *attempt) define() (*assets.Run, error) {
 	if err != nil {
 		return nil, fmt.Errorf("on worker %s, %w; give every process the same config", a.worker.id, err)
 	}
-	a.asset = asset
+	a.asset, a.partition = asset, partition
 	run := &assets.Run{ID: a.id, Attempt: a.number, Resumes: cmp.Or(a.resumes, a.id), FullRefresh: a.fullRefresh}
 	if partition.Key != "" {
 		run.Partition = &partition

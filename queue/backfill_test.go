@@ -97,6 +97,17 @@ func TestAPartitionRunBeforeItsEndIsStillMissing(t *testing.T) {
 	equal(t, "status", must(q.Partitions(t.Context(), "week", 0))[0].Status, assets.Unsynced)
 }
 
+func TestADayDoesNotCountAsTheMonthWithItsKey(t *testing.T) {
+	s := newSite(t, daily(newAsset("a", nil)))
+	q := s.fleet(1)
+	request := LaunchRequest{To: "2024-01-02", OnlyMissing: true}
+	s.finish(q, must(q.Launch(t.Context(), request)), Succeeded)
+	monthly := newAsset("a", nil)
+	monthly.Partitions = &assets.Partitions{Every: assets.Month, Start: newYear}
+	s.define(monthly)
+	equal(t, "missing", len(must(q.Plan(t.Context(), request))), 1)
+}
+
 func TestAnInteractiveLaunchGoesBeforeABackfill(t *testing.T) {
 	g := newGate()
 	s := newSite(t, daily(newAsset("day", g.hold)), newAsset("urgent", g.hold))

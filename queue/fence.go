@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -45,9 +46,9 @@ func (f fence) Publish(ctx context.Context, work func(pgx.Tx) (assets.Materializ
 		id := integer(int64(f.id))
 		f.check(commit, "true")
 		add(commit, `update millrace.runs set state = 'succeeded', phase = 'ended', finished_at = clock_timestamp(),
-			hash = $2, table_name = $3, new_data = $4, progress = $5, outcome = $6 where id = $1`,
+			hash = $2, table_name = $3, new_data = $4, progress = $5, outcome = $6, covers_until = $7 where id = $1`,
 			id, []byte(f.asset.Hash), []byte(f.asset.Table.String()), strconv.AppendBool(nil, result.NewData),
-			asJSON(result.Progress), asJSON(outcome{Result: &result}))
+			asJSON(result.Progress), asJSON(outcome{Result: &result}), f.partition.End.UTC().AppendFormat(nil, time.RFC3339Nano))
 		var events []Event
 		if events, putBack = f.journal.take(); len(events) > 0 {
 			add(commit, insertEvents, id, asJSON(events))

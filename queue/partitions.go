@@ -15,13 +15,14 @@ import (
 type partitionOutcome struct {
 	lastRun assets.RunID
 	failed  bool
-	// startedAt and succeededAt are those of the last success.
-	startedAt, succeededAt time.Time
+	// These are of the last success.
+	coversUntil, succeededAt time.Time
 }
 
-// covers is false for a success that began before the partition had ended, and so saw only part of it.
+// covers is false for a success that saw only part of the partition: one that began
+// before it had ended, or that ran when the config gave this key to a shorter period.
 func (o partitionOutcome) covers(partition assets.Partition) bool {
-	return !o.succeededAt.IsZero() && !o.startedAt.Before(partition.End)
+	return !o.succeededAt.IsZero() && !o.coversUntil.Before(partition.End)
 }
 
 // outcomesOf reads outcomes by asset and partition key. The empty key is the asset as a whole.
@@ -36,10 +37,10 @@ func (q *Queue) outcomesOf(ctx context.Context, selected []*assets.Asset) (map[a
 	var slot writerSlot
 	var o partitionOutcome
 	err := q.read(ctx, func(batch *pgx.Batch) {
-		batch.Queue(`select asset, partition, last_run, failed, started_at, succeeded_at from millrace.partitions where asset = any ($1)
+		batch.Queue(`select asset, partition, last_run, failed, covers_until, succeeded_at from millrace.partitions where asset = any ($1)
 			union all
-			select key, '', last_run, last_state in ('failed', 'skipped'), started_at, succeeded_at from millrace.assets where key = any ($1)`, keys,
-		).Query(eachRow([]any{&slot.asset, &slot.partition, &o.lastRun, &o.failed, orZero{&o.startedAt}, orZero{&o.succeededAt}}, func() {
+			select key, '', last_run, last_state in ('failed', 'skipped'), null, succeeded_at from millrace.assets where key = any ($1)`, keys,
+		).Query(eachRow([]any{&slot.asset, &slot.partition, &o.lastRun, &o.failed, orZero{&o.coversUntil}, orZero{&o.succeededAt}}, func() {
 			outcomes[slot.asset][slot.partition] = o
 		}))
 	})

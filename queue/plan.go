@@ -66,7 +66,7 @@ func lookUp(graph *assets.Graph, keys []assets.Key) ([]*assets.Asset, error) {
 	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
 		asset, known := graph.Asset(key)
 		if !known {
-			return nil, invalidf("there is no asset %q in the config%s", key, assets.DidYouMean(string(key), graph.Keys()))
+			return nil, invalidf("there is no asset %q in the config%s", key, graph.SuggestKey(string(key)))
 		}
 		found = append(found, asset)
 	}

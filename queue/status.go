@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/assets/words"
 )
 
 // Snapshot is the status of every asset at one moment.
@@ -203,7 +204,7 @@ func (all summaries) judge(asset *assets.Asset, now time.Time) (assets.Status, s
 			return assets.Unsynced, string(parent) + " has new data"
 		}
 	}
-	return assets.Fresh, "materialized " + roughly(now.Sub(s.succeededAt)) + " ago"
+	return assets.Fresh, "materialized " + words.Roughly(now.Sub(s.succeededAt)) + " ago"
 }
 
 // failing holds for a partitioned asset until every failed partition has been mended.
@@ -235,21 +236,7 @@ func (s *summary) overdue(asset *assets.Asset, now time.Time) bool {
 
 func (s *summary) lateness(asset *assets.Asset, now time.Time) string {
 	if s.succeededAt.IsZero() {
-		return "never materialized, and its freshness is " + roughly(asset.Freshness)
+		return "never materialized, and its freshness is " + words.Roughly(asset.Freshness)
 	}
-	return fmt.Sprintf("last materialized %s ago, and its freshness is %s", roughly(now.Sub(s.succeededAt)), roughly(asset.Freshness))
-}
-
-// roughly spells a duration in one unit.
-func roughly(span time.Duration) string {
-	const day = 24 * time.Hour
-	switch {
-	case span < 2*time.Minute:
-		return fmt.Sprintf("%ds", max(span, 0)/time.Second)
-	case span < 2*time.Hour:
-		return fmt.Sprintf("%dm", span/time.Minute)
-	case span < 3*day:
-		return fmt.Sprintf("%dh", span/time.Hour)
-	}
-	return fmt.Sprintf("%dd", span/day)
+	return fmt.Sprintf("last materialized %s ago, and its freshness is %s", words.Roughly(now.Sub(s.succeededAt)), words.Roughly(asset.Freshness))
 }

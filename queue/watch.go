@@ -24,6 +24,10 @@ func (q *Queue) Wait(ctx context.Context, id LaunchID) (Launch, error) {
 // runs, and once more when it is done. It sits out a restart of Postgres.
 func (q *Queue) Watch(ctx context.Context, id LaunchID, report func(launch Launch, running []Run)) (Launch, error) {
 	reported, reached := time.Now(), time.Now()
+	// A command's worker is starting now, and should get the pool's one warm connection.
+	if q.config.Private {
+		sleep(ctx, watchInterval, q.settled.next())
+	}
 	for {
 		settled := q.settled.next()
 		launch, err := q.GetLaunch(ctx, id)

@@ -61,6 +61,8 @@ create table millrace.runs (
     moved_at     timestamptz,
     started_at   timestamptz,
     finished_at  timestamptz,
+    -- The end of the partition that was published.
+    covers_until timestamptz,
     progress     jsonb,
     new_data     boolean not null default false,
     -- json, not jsonb, which refuses some text that APIs send.
@@ -124,8 +126,8 @@ create table millrace.partitions (
     partition    text collate "C" not null,
     last_run     bigint not null,
     failed       boolean not null,
-    -- When the last success started.
-    started_at   timestamptz,
+    -- How far the last success read: the partition's end, or its own start if that came first.
+    covers_until timestamptz,
     succeeded_at timestamptz,
     primary key (asset, partition)
 );
