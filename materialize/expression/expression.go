@@ -78,7 +78,11 @@ func compile(request request) (*Expression, error) {
 }
 
 func build(request request, config *conf.Config) (*Expression, error) {
-	tree, err := parser.Parse(quoteLongNumbers(request.source))
+	source, err := checkLiterals(request.source)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := parser.Parse(source)
 	if err != nil {
 		return nil, err
 	}

@@ -110,6 +110,7 @@ func TestErrorsSayWhatIsWrong(t *testing.T) {
 		` `:                 "empty",
 		`qty >`:             "cannot read the expression `qty >`: unexpected token",
 		`status = "active"`: "unexpected token",
+		`day == 2024-03-01`: `write date("2024-03-01")`,
 		`uper(name)`:        `did you mean "upper"?`,
 		`upper(name, name)`: "too many arguments",
 		`name matches "("`:  "regexp",

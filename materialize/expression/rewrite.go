@@ -2,9 +2,11 @@ package expression
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/builtin"
@@ -17,23 +19,30 @@ import (
 // wholeRow is expr's name for its environment.
 const wholeRow = "$env"
 
-// quoteLongNumbers turns the literals that expr's parser would round or refuse into calls.
-func quoteLongNumbers(source string) string {
+var bareDate = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
+
+// checkLiterals turns the numbers that expr's parser would round or refuse into calls, and refuses
+// a date without quotes, which it would read as a subtraction.
+func checkLiterals(source string) (string, error) {
 	tokens, err := lexer.Lex(file.NewSource(source))
 	if err != nil {
-		return source // The parser reports it.
+		return "", err
 	}
 	runes := []rune(source)
 	for _, token := range slices.Backward(tokens) {
 		if token.Kind != lexer.Number {
 			continue
 		}
+		ahead := runes[token.From:min(token.From+len(time.DateOnly), len(runes))]
+		if date := bareDate.FindString(string(ahead)); date != "" {
+			return "", fmt.Errorf("%s is a subtraction; write date(%[1]q), or %[1]q for text", date)
+		}
 		number, _ := parseNumber(strings.ReplaceAll(token.Value, "_", ""))
 		if exact, ok := number.(long); ok {
 			runes = slices.Replace(runes, token.From, token.To, []rune(fmt.Sprintf("$long(%q)", exact))...)
 		}
 	}
-	return string(runes)
+	return string(runes), nil
 }
 
 type visitor func(node *ast.Node)

@@ -157,7 +157,7 @@ func (p *Pass) Warnings() []string {
 			continue
 		}
 		for _, field := range slices.Compact(slices.Sorted(slices.Values(stage.missing()))) {
-			warnings = append(warnings, fmt.Sprintf("%s: no row has the field %q; steps use the API's spelling", p.title(i), field))
+			warnings = append(warnings, fmt.Sprintf("%s: no row has the field %q; spell fields as the API does, and put text in quotes", p.title(i), field))
 		}
 	}
 	return warnings
