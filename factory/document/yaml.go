@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"regexp"
-	"strings"
 	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
@@ -123,15 +122,17 @@ func scalarKind(scalar *yaml.Node) Kind {
 	}
 }
 
-// isPlaceholder recognizes an unquoted {name}, which YAML reads as a map of one key
-// with no value. Anything after a key without a dot, as in "{name: }", makes it a real map.
+// isPlaceholder recognizes an unquoted {name}, which YAML reads as a map of one key.
 func isPlaceholder(mapping *yaml.Node) bool {
-	if mapping.Style&yaml.FlowStyle == 0 || len(mapping.Content) != 2 {
-		return false
-	}
-	key, value := mapping.Content[0], mapping.Content[1]
-	return key.Kind == yaml.ScalarNode && key.Style == 0 && value.Tag == "!!null" && value.Value == "" &&
-		(value.Column == key.Column+utf8.RuneCountInString(key.Value) || strings.Contains(key.Value, "."))
+	return len(mapping.Content) == 2 && mapping.Content[0].Kind == yaml.ScalarNode && lacksColon(mapping, 0)
+}
+
+// lacksColon reports whether the key at index stands alone between braces, as b does
+// in {a: 1, b}. The library shows that only in where it places the missing value.
+func lacksColon(mapping *yaml.Node, index int) bool {
+	key, value := mapping.Content[index], mapping.Content[index+1]
+	return mapping.Style&yaml.FlowStyle != 0 && value.Tag == "!!null" && value.Value == "" && (key.Kind != yaml.ScalarNode ||
+		key.Style == 0 && value.Line == key.Line && value.Column <= key.Column+utf8.RuneCountInString(key.Value)+1)
 }
 
 // entries converts a map. Its own keys win over merged ones, and of those the first.
@@ -146,8 +147,11 @@ func (r *yamlReader) entries(mapping *yaml.Node, depth int) []Entry {
 			merged = append(merged, value.Items...)
 		case source.Tag == "!!merge":
 			merged = append(merged, value)
-		case key.Kind == List || key.Kind == Map || source.Kind == yaml.MappingNode && mapping.Style&yaml.FlowStyle != 0 && value.Kind == Null:
+		case key.Kind == List || key.Kind == Map || source.Kind == yaml.MappingNode && lacksColon(mapping, i):
 			r.report(source.Line, "a key must be text; put quotes around a value that starts with a brace")
+		case lacksColon(mapping, i):
+			// Taken for a null, it would silently cut {fields: id,name} down to id.
+			r.report(source.Line, "an item between braces is not key: value; put a space after each colon, and quotes around a value that holds a comma")
 		default:
 			entries = append(entries, Entry{Key: key.Text, Line: source.Line, Value: value})
 		}
