@@ -10,8 +10,8 @@ import (
 	"github.com/millrace-dev/millrace/assets"
 )
 
-// RetryRun launches a run that did not succeed again. A failed run goes on from
-// what it had staged, unless its asset has been materialized since.
+// RetryRun launches a run that did not succeed again. It goes on from
+// what the run had staged, unless its asset has been materialized since.
 func (q *Queue) RetryRun(ctx context.Context, id assets.RunID, by string) (Launch, error) {
 	run, err := q.GetRun(ctx, id)
 	if err != nil {
@@ -58,7 +58,7 @@ func (q *Queue) retry(ctx context.Context, launch Launch, runs []Run) (Launch, e
 	}
 	for i, run := range runs {
 		// Rows staged before a later success would overwrite newer ones.
-		if run.State == Failed && !outcomes[run.Asset][run.Partition].succeededAt.After(run.StartedAt) {
+		if run.Attempt > 0 && !outcomes[run.Asset][run.Partition].succeededAt.After(run.StartedAt) {
 			plan[i].resumes = cmp.Or(run.Resumes, run.ID)
 		}
 	}
