@@ -21,6 +21,7 @@ func TestInBrowser(t *testing.T) {
 		"rerun":        rerunFailures,
 		"backfill":     backfill,
 		"lineage":      walkLineage,
+		"outage":       pauseThroughAnOutage,
 		"markup":       markupIsInert,
 	} {
 		t.Run(name, func(t *testing.T) { journey(openTab(browser, newSite(t, Tokens{}))) })
@@ -118,6 +119,21 @@ func walkLineage(b tab) {
 	b.see(".node.focus", "lines")
 	b.click(`[data-key="asset shop/orders"] a .name`)
 	b.see("h1", "orders")
+}
+
+func pauseThroughAnOutage(b tab) {
+	const pause = `tr [data-action=post]`
+	b.visit("/schedules")
+	b.until(`document.readyState === "complete"`)
+	b.down.Store(true)
+	b.click(pause)
+	b.see("#toasts .failed", "502")
+	evaluate[bool](b, `document.dispatchEvent(new Event("visibilitychange"))`)
+	b.until(`!document.getElementById("offline").hidden`)
+	b.down.Store(false)
+	b.click(pause)
+	b.see("tbody", "Paused")
+	b.until(`document.getElementById("offline").hidden`)
 }
 
 // markupIsInert looks for injected elements as well as for their effect, which the

@@ -46,6 +46,20 @@ func TestPagesShowWhatHappened(t *testing.T) {
 	s.expectPage("/runs/99", 404, "Not found")
 }
 
+func TestARemovedAssetKeepsItsPagesButNoButtons(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, Tokens{})
+	s.materialize(launchOrders)
+	s.define([]*assets.Asset{{Key: "shop/other"}})
+	for _, path := range []string{"/assets?status=removed", "/assets/shop/orders", "/assets/shop/orders?tab=data", "/assets/shop/orders?tab=lineage"} {
+		s.expectPage(path, 200, "Removed", "orders")
+		if strings.Contains(s.send("GET "+path, "").text, "data-action") {
+			t.Errorf("%s offers to launch it", path)
+		}
+	}
+	s.expectPage("/lineage", 200, "shop/other")
+}
+
 func TestAnUnchangedPageIsNotSentAgain(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, Tokens{})

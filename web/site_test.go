@@ -77,6 +77,18 @@ type site struct {
 	token string
 	// mended makes shop/broken succeed.
 	mended atomic.Bool
+	// down makes the server answer as a proxy would without it.
+	down  atomic.Bool
+	graph atomic.Pointer[assets.Graph]
+}
+
+func (s *site) Graph() *assets.Graph { return s.graph.Load() }
+func (s *site) Reload()              {}
+
+func (s *site) define(all []*assets.Asset) {
+	graph, err := assets.NewGraph(all)
+	s.check(err)
+	s.graph.Store(graph)
 }
 
 func (s *site) shop() []*assets.Asset {
@@ -110,14 +122,21 @@ func newSite(t *testing.T, tokens Tokens) *site {
 }
 
 func (s *site) serve(all []*assets.Asset, tokens Tokens) {
-	graph, err := assets.NewGraph(all)
-	s.check(err)
+	s.define(all)
 	pool := pgtest.Pool(s.t, map[string]fs.FS{"ledger": queue.Migrations})
-	s.queue, err = queue.Open(queue.Config{Pool: pool, RedisURL: redistest.URL(s.t), Catalog: queue.Fixed(graph)})
+	var err error
+	s.queue, err = queue.Open(queue.Config{Pool: pool, RedisURL: redistest.URL(s.t), Catalog: s})
 	s.check(err)
-	server := httptest.NewServer(New(Config{
+	handler := New(Config{
 		Queue: s.queue, Inspector: fixedInspector{}, Tokens: tokens,
 		ConfigErrors: func() []ConfigError { return []ConfigError{{File: "shop.yaml", Line: 14, Message: markup}} },
+	})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.down.Load() {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		handler.ServeHTTP(w, r)
 	}))
 	s.url = server.URL
 	var worker sync.WaitGroup

@@ -38,6 +38,7 @@ const pending = new WeakSet();
 async function once(button, work, report = (error) => toast(error.message, { failed: true })) {
   if (pending.has(button)) return;
   pending.add(button);
+  document.querySelector(".toast.failed")?.remove();
   await work().catch(report);
   pending.delete(button);
 }
