@@ -45,7 +45,7 @@ func (a *readAhead) fill(ctx context.Context, v *visit, pageSize int) {
 		a.futures = append(a.futures, f)
 		go func() {
 			defer close(f.done)
-			f.reply, f.err = v.reader.fetch(ctx, request, v.trusted)
+			f.reply, f.err = v.reader.fetch(ctx, v.reader.call(request, v.trusted))
 		}()
 	}
 }

@@ -91,6 +91,13 @@ func TestQueryKeyInLinks(t *testing.T) {
 	expect(t, rows, err, "", "GET https://api.test/more?k=***&p=2: page 2: https://other.test refused the request; it is not the configured origin")
 }
 
+func TestCredentialInALinkIsMasked(t *testing.T) {
+	api := &fakeAPI{handler: routes{"/items": `{"data":[1],"next":"?access_token=canary"}`, "*": "400|canary has expired"}.handler()}
+	if _, err := readAll(t.Context(), api.reader(t, Config{}, Endpoint{Path: "items"}), Visit{}); err == nil || leaks(err.Error()) {
+		t.Errorf("the error is %v", err)
+	}
+}
+
 // issuer is an OAuth server, and an API that accepts only its latest token.
 type issuer struct {
 	mutex   sync.Mutex

@@ -27,15 +27,24 @@ var ErrIgnored = errors.New("the response was ignored")
 // Do makes one request, with auth, retries and response actions. The reply need
 // not be JSON. A status that is not 2xx is an *assets.RequestError.
 func (c *Client) Do(ctx context.Context, endpoint Endpoint) (*Response, error) {
-	r, err := NewReader(c.config, endpoint, c.options)
+	r, first, err := c.open(endpoint)
 	if err != nil {
 		return nil, err
 	}
+	return r.send(ctx, first)
+}
+
+// open prepares the endpoint's request as it is written, with no paging.
+func (c *Client) open(endpoint Endpoint) (*Reader, *call, error) {
+	r, err := NewReader(c.config, endpoint, c.options)
+	if err != nil {
+		return nil, nil, err
+	}
 	request, trusted, err := r.build(nil)
 	if err != nil {
-		return nil, r.masked(err)
+		return nil, nil, r.masked(err)
 	}
-	return r.send(ctx, &call{request: request, trusted: trusted, auth: r.auth, actions: r.actions})
+	return r, r.call(request, trusted), nil
 }
 
 // Pages yields the endpoint's pages in order. An error is the last thing it yields.

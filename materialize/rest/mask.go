@@ -71,6 +71,12 @@ func oneLine(text string) string {
 // failure describes a request that went wrong. response is nil if none came.
 func (r *Reader) failure(request *Request, response *Response, format string, args ...any) *assets.RequestError {
 	failure := &assets.RequestError{Method: request.Method}
+	// The reply may repeat a credential that came in a link.
+	for name, values := range request.URL.Query() {
+		if sensitiveName.MatchString(name) {
+			r.masker.Add(values...)
+		}
+	}
 	if response != nil {
 		for _, value := range response.credentials {
 			r.maskHeader(value)

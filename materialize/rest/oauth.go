@@ -179,6 +179,7 @@ func (s *tokenSource) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := s.reader.send(request.Context(), &call{
 		request:     &Request{Method: request.Method, URL: request.URL, Header: header, Body: form},
 		trusted:     origins{originOf(request.URL)},
+		retries:     s.reader.retries,
 		accept:      s.tidy,
 		irrevocable: s.auth.kind() == RefreshToken,
 	})

@@ -124,17 +124,19 @@ func (r *Reader) Pages(ctx context.Context, spec Visit) iter.Seq2[*Page, error] 
 	}
 }
 
+// call prepares a request to the endpoint.
+func (r *Reader) call(request *Request, trusted origins) *call {
+	return &call{request: request, trusted: trusted, auth: r.auth, actions: r.actions, retries: r.retries}
+}
+
 // fetch gets one page.
-func (r *Reader) fetch(ctx context.Context, request *Request, trusted origins) (*reply, error) {
+func (r *Reader) fetch(ctx context.Context, c *call) (*reply, error) {
 	var p *reply
-	_, err := r.send(ctx, &call{
-		request: request, trusted: trusted, auth: r.auth, actions: r.actions,
-		accept: func(response *Response) (err error) {
-			p, err = r.read(response)
-			return err
-		},
-	})
-	if err != nil {
+	c.accept = func(response *Response) (err error) {
+		p, err = r.read(response)
+		return err
+	}
+	if _, err := r.send(ctx, c); err != nil {
 		return nil, err
 	}
 	return p, nil

@@ -18,15 +18,11 @@ type Detection struct {
 
 // Probe makes the endpoint's request once, as it is, and detects its selector and paginator.
 func (c *Client) Probe(ctx context.Context, endpoint Endpoint) (Detection, error) {
-	r, err := NewReader(c.config, endpoint, c.options)
+	r, first, err := c.open(endpoint)
 	if err != nil {
 		return Detection{}, err
 	}
-	request, trusted, err := r.build(nil)
-	if err != nil {
-		return Detection{}, r.masked(err)
-	}
-	p, err := r.fetch(ctx, request, trusted)
+	p, err := r.fetch(ctx, first)
 	if err != nil {
 		return Detection{}, err
 	}

@@ -20,6 +20,7 @@ type call struct {
 	// auth is nil for a token request.
 	auth    *authenticator
 	actions []action
+	retries int
 	// accept reads a successful response. It may find it garbled, which is retried.
 	accept func(*Response) error
 	// irrevocable keeps a request going once it is sent: it may use up a refresh token.
@@ -100,7 +101,7 @@ func (r *Reader) send(ctx context.Context, c *call) (*Response, error) {
 		case problem.unauthorized && (renewals == 0 || unlucky && renewals < mostRenewals):
 			renewals++
 			c.auth.tokens.reject(c.token)
-		case problem.retry && (retries < r.retries || problem.throttled && unlucky && r.retries > 0):
+		case problem.retry && (retries < c.retries || problem.throttled && unlucky && c.retries > 0):
 			if err := r.backOff(ctx, c, problem, retries, failure); err != nil {
 				return nil, err
 			}

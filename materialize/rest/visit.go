@@ -141,7 +141,12 @@ func (v *visit) receive(ctx context.Context) (p *reply, err error) {
 	if f := v.ahead.take(v.at.Number); f != nil {
 		return f.reply, f.err
 	}
-	return v.reader.fetch(ctx, v.request, v.trusted)
+	c := v.reader.call(v.request, v.trusted)
+	if v.at.Certainty == likelyOne && v.at.Pages == 0 {
+		// Page 0 has failed every retry. If page 1 fails too, the API is down.
+		c.retries = min(c.retries, 1)
+	}
+	return v.reader.fetch(ctx, c)
 }
 
 func (v *visit) page(response *Response, rows [][]byte) *Page {
