@@ -97,7 +97,7 @@ func (a *App) connect(ctx context.Context) (err error) {
 
 func (a *App) startPostgres(ctx context.Context) (url string, err error) {
 	dir := a.options.DataDir
-	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+	if !a.options.HasDatabase() {
 		// The folder will hold a password and the data, neither of which belongs in Git.
 		if err := errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o644)); err != nil {
 			return "", fmt.Errorf("no place for the embedded Postgres: set MILLRACE_DATA_DIR or %s: %w", DatabaseVariable, err)

@@ -71,8 +71,8 @@ func (a *App) Probes() http.Handler {
 	return probes
 }
 
-// Serve answers HTTP requests, and lets those in progress finish for a moment when it stops.
-func Serve(listener net.Listener, handler http.Handler) Loop {
+// Serve answers HTTP requests, and lets those in progress finish within grace when it stops.
+func Serve(listener net.Listener, handler http.Handler, grace time.Duration) Loop {
 	return func(ctx context.Context) error {
 		server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
 		failed := make(chan error, 1)
@@ -82,9 +82,9 @@ func Serve(listener net.Listener, handler http.Handler) Loop {
 			return err
 		case <-ctx.Done():
 		}
-		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
 		defer cancel()
-		if err := server.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {
+		if err := server.Shutdown(closing); !errors.Is(err, context.DeadlineExceeded) {
 			return err
 		}
 		return server.Close()

@@ -50,6 +50,12 @@ func ReadSettings() (Settings, error) {
 	return settings, errors.Join(faults...)
 }
 
+// HasDatabase reports whether there is a database yet, named or embedded.
+func (s Settings) HasDatabase() bool {
+	_, err := os.Stat(s.DataDir)
+	return s.DatabaseURL != "" || err == nil
+}
+
 func positive[N int | time.Duration](name, kind string, parse func(string) (N, error), faults *[]error) N {
 	text := os.Getenv(name)
 	if text == "" {

@@ -25,7 +25,7 @@ func (s *session) demoAPICommand() *cobra.Command {
 				return err
 			}
 			s.say("The sample shop is at http://%s/v1/: try orders, products or customers.", listener.Addr())
-			return app.Serve(listener, demo.Handler(time.Now))(command.Context())
+			return app.Serve(listener, demo.Handler(time.Now), 0)(command.Context())
 		},
 	}
 	command.Flags().StringVar(&addr, "addr", "127.0.0.1:8787", "listen at this `host:port`")
@@ -47,5 +47,5 @@ func (s *session) withDemoAPI(ctx context.Context, work func() error) error {
 		return err
 	}
 	// The shop stays open until the runs that read it have stopped.
-	return app.During(context.WithoutCancel(ctx), func(context.Context) error { return work() }, app.Serve(listener, demo.Handler(time.Now)))
+	return app.During(context.WithoutCancel(ctx), func(context.Context) error { return work() }, app.Serve(listener, demo.Handler(time.Now), 0))
 }

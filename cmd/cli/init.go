@@ -116,9 +116,5 @@ func (s *session) printScaffolded(made scaffolded) {
 		s.out.Linef("\nIt holds no credentials. Set %s in %s or in the environment.",
 			strings.Join(made.Variables, " and "), filepath.Join(filepath.Dir(made.File), ".env"))
 	}
-	flag := ""
-	if s.configPath != defaultConfigPath {
-		flag = " -c " + s.configPath
-	}
-	s.out.Linef("\nSee what it reads with `%s preview%s`, and load it with `%[1]s materialize%[2]s`.", s.Name, flag)
+	s.out.Linef("\nSee what it reads with %s, and load it with %s.", s.hint("preview"), s.hint("materialize"))
 }

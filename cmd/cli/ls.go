@@ -17,7 +17,7 @@ func (s *session) lsCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
 			// With no config there may still be history to list.
-			return s.withApp(ctx, needs{config: !s.noConfig}, func(a *app.App) error {
+			return s.withApp(ctx, needs{config: !s.noConfig || !s.settings.HasDatabase()}, func(a *app.App) error {
 				snapshot, err := a.Queue.Statuses(ctx)
 				if err == nil && hasRunDemo(snapshot) {
 					if err = s.catalog.Add(demo.Assets()); err == nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/time/rate"
 
 	"github.com/millrace-dev/millrace/cmd/app"
 	"github.com/millrace-dev/millrace/queue"
@@ -79,31 +80,51 @@ func (s *session) launchAndFollow(ctx context.Context, how launchFlags, start fu
 		if err != nil {
 			return err
 		}
-		if !a.Private {
-			s.warnOfNoWorker(ctx, a)
-		}
-		if how.detach {
-			return s.print(launch, func() {
-				s.out.Linef("%s. Follow it with `%s runs --launch %d`.", describeLaunch(launch), s.Name, launch.ID)
-			})
-		}
-		progress := s.showProgress(launch)
-		result, err := await(ctx, a, launch.ID, how.concurrency, progress.update)
-		progress.close()
-		if err != nil {
-			return err
-		}
-		if !result.Done() {
-			s.say("Launch %d goes on in the fleet. Stop it with `%s cancel %[1]d`.", launch.ID, s.Name)
-			return errReported
-		}
-		return s.summarize(result)
+		return s.follow(ctx, a, launch, how)
 	})
 }
 
-func (s *session) warnOfNoWorker(ctx context.Context, a *app.App) {
-	if fleet, err := a.Queue.Fleet(ctx); err == nil && !fleet.Alive() {
-		s.say("No worker is alive, so the runs will wait. Start one with `%s worker`, or unset %s to run them here.", s.Name, app.RedisVariable)
+func (s *session) follow(ctx context.Context, a *app.App, launch queue.Launch, how launchFlags) error {
+	watchFleet := s.fleetWatcher(ctx, a)
+	watchFleet()
+	if how.detach {
+		return s.print(launch, func() {
+			s.out.Linef("%s. Follow it with %s.", describeLaunch(launch), s.hint("runs --launch %d", launch.ID))
+		})
+	}
+	progress := s.showProgress(launch)
+	result, err := await(ctx, a, launch.ID, how.concurrency, func(launch queue.Launch, running []queue.Run) {
+		progress.update(launch, running)
+		watchFleet()
+	})
+	progress.close()
+	if err != nil {
+		return err
+	}
+	if !result.Done() {
+		s.say("Launch %d goes on in the fleet. Stop it with %s.", launch.ID, s.hint("cancel %d", launch.ID))
+		return errReported
+	}
+	return s.summarize(result)
+}
+
+// fleetWatcher returns a function that says when the fleet has lost its last worker, or never had one.
+func (s *session) fleetWatcher(ctx context.Context, a *app.App) func() {
+	seldom, wasAlive := rate.Sometimes{Interval: lineInterval}, true
+	return func() {
+		if a.Private {
+			return
+		}
+		seldom.Do(func() {
+			fleet, err := a.Queue.Fleet(ctx)
+			if err != nil {
+				return
+			}
+			if wasAlive && !fleet.Alive() {
+				s.say("No worker is alive, so the runs wait. Start one with %s, or unset %s to run them here.", s.hint("worker"), app.RedisVariable)
+			}
+			wasAlive = fleet.Alive()
+		})
 	}
 }
 

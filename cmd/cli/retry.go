@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -26,14 +27,39 @@ func (s *session) retryCommand() *cobra.Command {
 		},
 		RunE: func(command *cobra.Command, args []string) error {
 			return s.launchAndFollow(command.Context(), how, func(ctx context.Context, a *app.App) (queue.Launch, error) {
-				if launch, isID := asID(args); isID {
-					return a.Queue.RetryLaunch(ctx, queue.LaunchID(launch), launcher("cli"))
-				}
-				return a.Queue.RetryRun(ctx, assets.RunID(run), launcher("cli"))
+				launch, _ := asID(args)
+				return s.retry(ctx, a, queue.LaunchID(launch), assets.RunID(run))
 			})
 		},
 	}
 	command.Flags().Int64Var(&run, "run", 0, "retry only this `run`")
 	how.add(command)
 	return command
+}
+
+// retry takes a launch or a run; the other is zero.
+func (s *session) retry(ctx context.Context, a *app.App, launch queue.LaunchID, run assets.RunID) (queue.Launch, error) {
+	if a.Private {
+		filter := queue.RunFilter{Launch: launch, States: []queue.State{queue.Failed, queue.Skipped, queue.Cancelled}, Limit: queue.All}
+		if run != 0 {
+			filter.After, filter.Before = run-1, run+1
+		}
+		runs, err := a.Queue.Runs(ctx, filter)
+		if err != nil {
+			return queue.Launch{}, err
+		}
+		var retried []*assets.Asset
+		for _, run := range runs {
+			if asset, ok := s.catalog.Graph().Asset(run.Asset); ok {
+				retried = append(retried, asset)
+			}
+		}
+		if problems := app.Unready(slices.Compact(retried)); problems != nil {
+			return queue.Launch{}, problems
+		}
+	}
+	if run != 0 {
+		return a.Queue.RetryRun(ctx, run, launcher("cli"))
+	}
+	return a.Queue.RetryLaunch(ctx, launch, launcher("cli"))
 }

@@ -118,6 +118,18 @@ func (s *session) appOptions() app.Options {
 	return app.Options{Settings: s.settings, Catalog: s.catalog, Logger: s.log, Announce: func(message string) { s.say("%s", message) }}
 }
 
+// hint spells a command for the user to run next, on the same config.
+func (s *session) hint(format string, args ...any) string {
+	command := s.Name + " " + fmt.Sprintf(format, args...)
+	if s.configPath != defaultConfigPath {
+		command += " -c " + s.configPath
+	}
+	if s.demo {
+		command += " --demo"
+	}
+	return "`" + command + "`"
+}
+
 // print writes value as JSON, or else calls forPeople.
 func (s *session) print(value any, forPeople func()) error {
 	if s.json {

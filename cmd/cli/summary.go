@@ -19,7 +19,7 @@ func (s *session) summarize(result outcome) error {
 		s.out.Line(plain(fmt.Sprintf("Launch %d ", result.ID)), word(result.Status),
 			plain(fmt.Sprintf(" in %s: %s.", words.Duration(result.FinishedAt.Sub(result.CreatedAt)), describeCounts(result.Counts))))
 		if result.Status == queue.Failed {
-			s.out.Linef("Run what did not succeed again with `%s retry %d`.", s.Name, result.ID)
+			s.out.Linef("Run what did not succeed again with %s.", s.hint("retry %d", result.ID))
 		}
 	})
 	if err == nil && result.Status != queue.Succeeded {

@@ -93,9 +93,19 @@ func (c *cluster) postmaster() postmaster {
 	return postmaster{pid: lines[0], status: strings.TrimSpace(lines[statusLine])}
 }
 
-// running tells a live server from the file that a killed one left.
-func (c *cluster) running(ctx context.Context) bool {
+// alive reports whether the process that postmaster.pid names exists.
+func (c *cluster) alive(ctx context.Context) bool {
 	return c.postmaster().pid != "" && c.run(ctx, "pg_ctl", "status", "-D", c.path("data")) == nil
+}
+
+// running also tries the port: after a reboot, a killed server's file may name another process.
+func (c *cluster) running(ctx context.Context) bool {
+	if !c.alive(ctx) {
+		return false
+	}
+	port, _ := os.ReadFile(c.path("port"))
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", "127.0.0.1:"+string(port))
+	return err == nil && conn.Close() == nil
 }
 
 // start returns once the server accepts connections, whoever started it.
@@ -169,7 +179,7 @@ func (c *cluster) stop(ctx context.Context, mode string) error {
 	if err := c.run(ctx, "pg_ctl", "stop", "-D", c.path("data"), "-m", mode, "--no-wait"); err != nil && c.running(ctx) {
 		return err
 	}
-	return poll(ctx, func() bool { return !c.running(ctx) })
+	return poll(ctx, func() bool { return !c.alive(ctx) })
 }
 
 func (c *cluster) url() (string, error) {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
 )
 
 // holdVariable makes TestHold another process's user of the cluster in the folder it names.
@@ -114,22 +115,22 @@ func TestLifeOfACluster(t *testing.T) {
 	dir := privateDir(t)
 	first := mustStart(t, dir)
 	url, c := first.URL(), first.cluster
-	ask(url, "create table kept as select 'row' as v")
-	wantAnswer(t, url, "show listen_addresses", "127.0.0.1")
+	ask(url, "create table kept as select 'the row' as v")
+	wantAnswer(t, url, "select 'at ' || current_setting('listen_addresses') || '.'", "at 127.0.0.1.")
 	wantAnswer(t, strings.Replace(url, "@", "x@", 1), "select 1", "password authentication failed")
 
 	t.Log("a second user attaches, and outlives the first")
 	second := mustStart(t, dir)
 	mustClose(t, first)
-	wantAnswer(t, second.URL(), "select v from kept", "row")
+	wantAnswer(t, second.URL(), "select v from kept", "the row")
 
 	t.Log("a crash loses nothing that was committed")
 	if err := second.Restart(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	wantAnswer(t, url, "select v from kept", "row")
+	wantAnswer(t, url, "select v from kept", "the row")
 	mustClose(t, second)
-	if c.running(t.Context()) {
+	if c.alive(t.Context()) {
 		t.Fatal("the server outlived its last user")
 	}
 
@@ -137,17 +138,36 @@ func TestLifeOfACluster(t *testing.T) {
 	heldURL, kill := hold(t, dir)
 	third := mustStart(t, dir)
 	kill()
-	wantAnswer(t, heldURL, "select v from kept", "row")
+	wantAnswer(t, heldURL, "select v from kept", "the row")
 
 	t.Log("the last user is killed")
 	_, kill = hold(t, dir)
 	mustClose(t, third)
-	wantAnswer(t, heldURL, "select v from kept", "row")
+	wantAnswer(t, heldURL, "select v from kept", "the row")
 	kill()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	if err := poll(ctx, func() bool { return !c.running(ctx) }); err != nil {
+	if err := poll(ctx, func() bool { return !c.alive(ctx) }); err != nil {
 		t.Fatal("the server outlived its killed user")
+	}
+}
+
+func TestManyCreateOneClusterAtOnce(t *testing.T) {
+	dir := privateDir(t)
+	servers := make([]*Server, 4)
+	var group errgroup.Group
+	for i := range servers {
+		group.Go(func() (err error) {
+			servers[i], err = Start(t.Context(), Options{Dir: dir})
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	for _, server := range servers {
+		wantAnswer(t, servers[0].URL(), "select 'still' || ' serving'", "still serving")
+		mustClose(t, server)
 	}
 }
 
