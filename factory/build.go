@@ -11,6 +11,7 @@ import (
 	"github.com/millrace-dev/millrace/materialize"
 	"github.com/millrace-dev/millrace/materialize/columnar"
 	"github.com/millrace-dev/millrace/materialize/rest"
+	"github.com/millrace-dev/millrace/materialize/secret"
 	"github.com/millrace-dev/millrace/materialize/warehouse"
 )
 
@@ -214,6 +215,9 @@ func (d *definition) checkSettings() {
 	}
 	if d.Func != nil && len(configGrammar.AppendCanonical(nil, d.Endpoint)) > len("{}") {
 		d.fault(nil, "it has both a Func and an Endpoint; keep one")
+	}
+	if d.node == nil && secret.Variable.Match(configGrammar.AppendCanonical(nil, Resource{Incremental: d.Incremental, FanOut: d.FanOut})) {
+		d.fault(nil, "in Go, ${NAME} works only in the request and the auth; use os.Getenv for Incremental and FanOut")
 	}
 	seen := make(map[string]bool, len(d.FanOut))
 	for i, visit := range d.FanOut {

@@ -82,8 +82,9 @@ func TestMistakesInAGoConfig(t *testing.T) {
 		{Name: "both", Func: noRows, Endpoint: rest.Endpoint{Path: "x"}},
 		{Name: "keyless", Func: noRows, WriteDisposition: warehouse.WriteMode{Disposition: warehouse.Merge}},
 		{Name: "nowhere"},
+		{Name: "late", Func: noRows, Incremental: &cursor.Config{CursorPath: "t", InitialValue: rest.JSON("${START}")}},
 	}})
 	wantProblems(t, err,
 		"key_prefix is empty", "resource needs a name", `"both": both a Func and an Endpoint`,
-		`"keyless": needs a primary_key`, `"nowhere": base_url`)
+		`"keyless": needs a primary_key`, `"nowhere": base_url`, `"late": os.Getenv`)
 }
