@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/millrace-dev/millrace/assets"
 )
@@ -69,10 +70,10 @@ func newAttempt(w *Worker, id assets.RunID) *attempt {
 // run claims the run, does its work and records how that ended.
 func (a *attempt) run(ctx context.Context) {
 	if err := a.claim(ctx); err != nil {
-		// A task may be stale. Otherwise recovery sends the run again.
-		if !errors.Is(err, pgx.ErrNoRows) {
-			a.log.Warn("cannot claim the run", "error", err)
-		}
+		a.log.Warn("cannot claim the run; it will be sent again", "error", err)
+		return
+	}
+	if a.number == 0 {
 		return
 	}
 	a.log = a.log.With("asset", a.key, "attempt", a.number)
@@ -88,9 +89,15 @@ func (a *attempt) run(ctx context.Context) {
 	a.record(ctx, a.work(ctx))
 }
 
+// claim leaves number at zero if the task is stale: its run was cancelled, or another worker has it.
 func (a *attempt) claim(ctx context.Context) error {
 	ctx, cancel := outlast(ctx, a.worker.queue.timing.lease)
 	defer cancel()
+	var conn *pgxpool.Conn
+	if err := persist(ctx, func() (err error) { conn, err = a.worker.queue.pool.Acquire(ctx); return err }); err != nil {
+		return err
+	}
+	defer conn.Release()
 	batch := &pgx.Batch{}
 	batch.Queue(noFlush)
 	batch.Queue(`with claimed as (
@@ -103,10 +110,7 @@ func (a *attempt) claim(ctx context.Context) error {
 		)
 		select attempt, asset, partition, full_refresh, resumes, hash from claimed`, a.id, a.ticket, a.worker.id, a.worker.queue.name,
 	).Query(eachRow([]any{&a.number, &a.key, &a.partitionKey, &a.fullRefresh, &a.resumes, &a.launchedHash}, func() {}))
-	if err := a.worker.queue.pool.SendBatch(ctx, batch).Close(); err != nil || a.number > 0 {
-		return err
-	}
-	return pgx.ErrNoRows
+	return conn.SendBatch(ctx, batch).Close()
 }
 
 // work materializes the worker's own definition of the asset. If ctx or the

@@ -15,7 +15,13 @@ import (
 func (w *Worker) heartbeat(ctx context.Context) {
 	beats := outage{queue: w.queue, task: "heartbeat"}
 	for sleep(ctx, w.queue.timing.heartbeat, nil) {
-		beats.run(ctx, w.queue.timing.lease/2, func(ctx context.Context) error { return w.beat(ctx, w.beats) })
+		beats.run(ctx, w.queue.timing.lease/2, func(ctx context.Context) error {
+			if w.beat(ctx, w.beats) == nil {
+				return nil
+			}
+			// A server with no connection to spare must not cost the worker its lease.
+			return w.beat(ctx, w.queue.pool)
+		})
 	}
 }
 

@@ -64,17 +64,18 @@ func describeKeys(keys []assets.Key) string {
 	return strings.Join(terms, " or ")
 }
 
-// launch records the runs that plan returns, under the ledger's lock. An empty plan records nothing.
+// launch records the runs that plan returns, under the ledger's lock. A plan with no runs of its own records nothing.
 func (q *Queue) launch(ctx context.Context, launch Launch, plan func(pgx.Tx) ([]PlannedRun, error)) (Launch, error) {
 	launch.Priority = cmp.Or(launch.Priority, Interactive)
 	launch.Select, launch.By, launch.Status = storable(launch.Select), storable(launch.By), Queued
 	err := q.transact(ctx, func(tx pgx.Tx) error {
 		runs, err := plan(tx)
-		if err != nil || len(runs) == 0 {
+		own := slices.DeleteFunc(slices.Clone(runs), func(run PlannedRun) bool { return run.going != 0 })
+		if err != nil || len(own) == 0 {
 			return err
 		}
 		if launch.Select == "" {
-			launch.Select = describeKeys(keysOf(runs))
+			launch.Select = describeKeys(keysOf(own))
 		}
 		recorder := launchRecorder{queue: q, tx: tx, launch: &launch, plan: runs}
 		return recorder.record(ctx)
@@ -114,11 +115,17 @@ func (r *launchRecorder) record(ctx context.Context) error {
 	if err := r.number(ctx, fresh); err != nil {
 		return err
 	}
+	var own []assets.RunID
+	for place, run := range r.plan {
+		if run.going == 0 {
+			own = append(own, r.ids[place])
+		}
+	}
+	r.launch.Counts = Counts{Total: len(own), Queued: len(own)}
 	batch := &pgx.Batch{}
-	r.launch.Counts = Counts{Total: len(r.plan), Queued: len(r.plan)}
 	batch.Queue(`insert into millrace.launches (selection, full_refresh, range_from, range_to, priority, launched_by, run_ids, total)
 		values ($1, $2, $3, $4, $5, $6, $7, $8) returning id, created_at`,
-		r.launch.Select, r.launch.FullRefresh, r.launch.From, r.launch.To, r.launch.Priority, r.launch.By, r.ids, len(r.ids),
+		r.launch.Select, r.launch.FullRefresh, r.launch.From, r.launch.To, r.launch.Priority, r.launch.By, own, len(own),
 	).QueryRow(oneRow(&r.launch.ID, &r.launch.CreatedAt))
 	if r.queue.config.Private {
 		// Even if the process dies before its worker starts, a lease runs out and the launch is cleaned up.
@@ -143,6 +150,10 @@ func (r *launchRecorder) join(ctx context.Context) (fresh []int, err error) {
 	}
 	r.ids, r.joined = make([]assets.RunID, len(r.plan)), make([]bool, len(r.plan))
 	for place, run := range r.plan {
+		if run.going != 0 {
+			r.ids[place], r.joined[place] = run.going, true
+			continue
+		}
 		for _, open := range queued[run.slot()] {
 			waitsForAll := !slices.ContainsFunc(run.parents, func(parent int) bool {
 				_, waits := slices.BinarySearch(open.parents, r.ids[parent])
@@ -181,19 +192,21 @@ func (r *launchRecorder) updateJoined(ctx context.Context) error {
 	type joinedRun struct {
 		ID       assets.RunID   `json:"id"`
 		Children []assets.RunID `json:"children"`
+		Owned    bool           `json:"owned"`
 	}
 	var joined []joinedRun
 	for place, id := range r.ids {
 		if r.joined[place] {
-			joined = append(joined, joinedRun{id, r.children[place]})
+			joined = append(joined, joinedRun{id, r.children[place], r.plan[place].going == 0})
 		}
 	}
 	if len(joined) == 0 {
 		return nil
 	}
 	_, err := r.tx.Exec(ctx, `update millrace.runs run
-		set launches = run.launches || $2::bigint, children = run.children || joined.children, backfill = run.backfill and $3
-		from json_to_recordset($1) as joined (id bigint, children bigint[]) where run.id = joined.id`,
+		set launches = case when owned then run.launches || $2::bigint else run.launches end,
+			children = run.children || joined.children, backfill = run.backfill and $3
+		from json_to_recordset($1) as joined (id bigint, children bigint[], owned boolean) where run.id = joined.id`,
 		joined, r.launch.ID, r.launch.Priority == Backfill)
 	return err
 }

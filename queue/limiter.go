@@ -84,6 +84,9 @@ func (l *rateLimiter) Wait(ctx context.Context, host string, rate assets.Rate) e
 
 // pauseLeft runs no script unless there is a pause: scripts are slow in the embedded Redis.
 func (l *rateLimiter) pauseLeft(ctx context.Context, host string) (time.Duration, error) {
+	// Requests that have no budget go ahead without Redis, and should not wait long to learn that it is away.
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
 	if err := l.redis.Get(ctx, pauseKey(host)[0]).Err(); errors.Is(err, redis.Nil) {
 		return 0, nil
 	} else if err != nil {

@@ -72,6 +72,8 @@ type PlannedRun struct {
 	fullRefresh bool
 	// resumes is the first run of the chain that this one retries, or zero.
 	resumes assets.RunID
+	// going, if set, is an open run that stands in for this one: the launch waits for it, but does not own it.
+	going assets.RunID
 	// parents are the places, in the plan, of the runs that go first.
 	parents []int
 }

@@ -197,6 +197,26 @@ func TestRunsOutliveRedisAndPostgres(t *testing.T) {
 	check(t, q.Ping(t.Context()))
 }
 
+func TestAServerWithFewConnectionsOnlySlowsTheWorker(t *testing.T) {
+	t.Parallel()
+	s := siteOn(t, ordinaryPool(t), redistest.URL(t), manyAssets("api", 32, func(ctx context.Context, run *assets.Run) error {
+		return run.Fence.Transact(ctx, func(tx pgx.Tx) error { _, err := tx.Exec(ctx, "select pg_sleep(0.05)"); return err })
+	})...)
+	admin := must(pgx.Connect(t.Context(), pgtest.URL(t)))
+	defer admin.Close(t.Context())
+	must(admin.Exec(t.Context(), "alter role "+s.pool.Config().ConnConfig.User+" connection limit 8"))
+	q := s.open()
+	launch := s.launch(q, "")
+	stop := s.work(q, 16)
+	must(q.Wait(t.Context(), launch.ID))
+	stop()
+	eventually(t, "all ran once", func() bool {
+		var once int
+		_ = s.pool.QueryRow(t.Context(), "select count(*) from millrace.runs where state = 'succeeded' and attempt = 1").Scan(&once)
+		return once == 32
+	})
+}
+
 func TestOldHistoryIsPruned(t *testing.T) {
 	s := newSite(t, newAsset("a", nil))
 	q := s.open()

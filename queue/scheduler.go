@@ -125,7 +125,8 @@ func (s *Scheduler) register(ctx context.Context, now time.Time) error {
 }
 
 // take claims the ticks that no other scheduler has, and plans their runs. A tick
-// that finds its asset paused, or a run of it still going, is spent without a run.
+// that finds its asset paused, or a run of it still going, is spent without a run;
+// children that are due wait for the one that is going.
 func (s *Scheduler) take(ctx context.Context, tx pgx.Tx, keys []assets.Key, ticks []time.Time, now time.Time) ([]PlannedRun, error) {
 	var taken []assets.Key
 	err := tx.QueryRow(ctx, `with taken as (
@@ -144,13 +145,15 @@ func (s *Scheduler) take(ctx context.Context, tx pgx.Tx, keys []assets.Key, tick
 		return nil, err
 	}
 	open, err := s.queue.openRuns(ctx, tx, plan)
-	plan = slices.DeleteFunc(plan, func(run PlannedRun) bool {
-		going := open[run.slot()]
-		if len(going) > 0 {
-			s.queue.log.Info("tick skipped: a run is still going", "asset", run.Asset.Key, "run", going[0].id)
+	var skipped []assets.Key
+	for place, run := range plan {
+		if going := open[run.slot()]; len(going) > 0 {
+			plan[place].going, skipped = going[0].id, append(skipped, run.Asset.Key)
 		}
-		return len(going) > 0
-	})
+	}
+	if len(skipped) > 0 {
+		s.queue.log.Info("tick skipped where a run is still going", "assets", describeKeys(slices.Compact(skipped)))
+	}
 	return inOrder(s.graph, plan), err
 }
 

@@ -75,6 +75,23 @@ func TestATickIsSkippedWhileARunIsGoing(t *testing.T) {
 	equal(t, "launches at the next", len(s.tickAt(hours(49), scheduler)), 1)
 }
 
+func TestAChildThatIsDueWaitsForItsParentsRunningRun(t *testing.T) {
+	g := newGate()
+	s := newSite(t, scheduled("@hourly", newAsset("parent", g.hold)), scheduled("@hourly", newAsset("child", nil, "parent")))
+	q := s.fleet(2)
+	scheduler := q.Scheduler()
+	s.tickAt(hours(0.5), scheduler)
+	manual := s.launch(q, "parent")
+	receive(t, g.entered)
+	tick := s.tickAt(hours(1), scheduler)[0]
+	equal(t, "the tick", tick.Counts, Counts{Total: 1, Queued: 1})
+	equal(t, "why the child waits", s.runs(q, tick)[0].Waiting, "waiting for parent")
+	g.open()
+	s.finish(q, manual, Succeeded)
+	s.finish(q, tick, Succeeded)
+	equal(t, "rows", s.count("millrace.written"), 2)
+}
+
 func TestPauseResumeAndAChangedSchedule(t *testing.T) {
 	s := newSite(t, scheduled("0 6 * * *", newAsset("a", nil)), newAsset("manual", nil))
 	q := s.fleet(1)

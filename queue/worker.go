@@ -111,7 +111,8 @@ func (w *Worker) connect(ctx context.Context) error {
 	open := func(size int, mode pgx.QueryExecMode) (*pgxpool.Pool, error) {
 		config := w.queue.pool.Config()
 		config.MaxConns, config.MinConns, config.MinIdleConns = int32(size), 0, 0
-		config.MaxConnIdleTime = time.Minute
+		// Idle connections go soon, since the other pools may be short of them.
+		config.MaxConnIdleTime, config.HealthCheckPeriod = 10*time.Second, 5*time.Second
 		config.ConnConfig.DefaultQueryExecMode = cmp.Or(mode, config.ConnConfig.DefaultQueryExecMode)
 		return pgxpool.NewWithConfig(ctx, config)
 	}
