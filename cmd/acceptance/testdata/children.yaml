@@ -168,3 +168,18 @@ one-key-from-two-fan-out-values:
   api: {/a/items: [{id: 1, v: x}], /b/items: [{id: 1, v: y}]}
   exit: 1
   says: [_shop]
+
+included-fields-are-named-and-nested-like-others:
+  config:
+    resources:
+      - {name: myBins, endpoint: bins}
+      - {name: parts, include_from_parent: [fullName, owner, tags], endpoint: {path: "bins/{resources.myBins.id}/parts"}}
+  api: {/bins: [{id: 1, fullName: a, owner: {login: ann}, tags: [p]}], /bins/1/parts: [{id: 5}]}
+  sql:
+    select _my_bins_full_name, _my_bins_owner__login from parts: a|ann
+    select value from parts___my_bins_tags: p
+
+parents-that-are-bare-ids:
+  config: {resources: [ids, {name: stories, endpoint: {path: "item/{resources.ids.value}.json"}}]}
+  api: {/ids: [7], /item/7.json: {id: 7, kids: [8, 9]}}
+  sql: {select id from stories: 7, select sum(value) from stories__kids: 17}
