@@ -53,7 +53,7 @@ func TestARemovedAssetKeepsItsPagesButNoButtons(t *testing.T) {
 	s.define([]*assets.Asset{{Key: "shop/other"}})
 	for _, path := range []string{"/assets?status=removed", "/assets/shop/orders", "/assets/shop/orders?tab=data", "/assets/shop/orders?tab=lineage"} {
 		s.expectPage(path, 200, "Removed", "orders")
-		if strings.Contains(s.send("GET "+path, "").text, "data-action") {
+		if strings.Contains(s.send("GET "+path, "").text, "data-select") {
 			t.Errorf("%s offers to launch it", path)
 		}
 	}
