@@ -51,8 +51,13 @@ func (q *pageQueue) send(ctx context.Context, d delivery) (verdict, error) {
 	if err := q.room.Acquire(ctx, d.weight()); err != nil {
 		return endRun, context.Cause(ctx)
 	}
-	if err := send(ctx, q.deliveries, d); err != nil || d.verdict == nil {
-		return readOn, err
+	select {
+	case q.deliveries <- d:
+	case <-ctx.Done():
+		return endRun, context.Cause(ctx)
+	}
+	if d.verdict == nil {
+		return readOn, nil
 	}
 	select {
 	case v := <-d.verdict:
@@ -65,15 +70,6 @@ func (q *pageQueue) send(ctx context.Context, d delivery) (verdict, error) {
 func (q *pageQueue) finish(d delivery) {
 	d.release()
 	q.room.Release(d.weight())
-}
-
-func send[T any](ctx context.Context, to chan<- T, value T) error {
-	select {
-	case to <- value:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }
 
 // inLockstep reports whether a page's rows can end paging, so that none may be requested ahead.

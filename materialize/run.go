@@ -47,7 +47,7 @@ func (a *attempt) materialize(ctx context.Context, mayResume bool) error {
 	if err != nil {
 		return err
 	}
-	pages, chunks := newPageQueue(), make(chan *warehouse.Chunk, queuedChunks)
+	pages, chunks := newPageQueue(), warehouse.NewPipe()
 	unfinished := a.unfinished()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(recovering(func() error { return a.fetch(ctx, unfinished, pages) }))

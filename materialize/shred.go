@@ -14,17 +14,12 @@ import (
 	"github.com/millrace-dev/millrace/materialize/warehouse"
 )
 
-const (
-	// chunkBytes is large enough that a COPY's round trip does not count, and small enough to stay in the cache.
-	chunkBytes   = 2 << 20
-	queuedChunks = 2
-	// checkpointEvery bounds the work that a crash loses, and how long a staging transaction stays open.
-	checkpointEvery = time.Second
-)
+// checkpointEvery bounds the work that a crash loses, and how long a staging transaction stays open.
+const checkpointEvery = time.Second
 
 // shred turns pages into chunks, and ends with the chunk that carries the outcome.
-func (a *attempt) shred(ctx context.Context, queue *pageQueue, chunks chan<- *warehouse.Chunk) error {
-	emit := func(chunk *warehouse.Chunk) error { return send(ctx, chunks, chunk) }
+func (a *attempt) shred(ctx context.Context, queue *pageQueue, chunks *warehouse.Pipe) error {
+	emit := func(chunk *warehouse.Chunk) error { return chunks.Send(ctx, chunk) }
 	// due is nil while everything so far is in a checkpoint.
 	var due <-chan time.Time
 	for {
@@ -79,7 +74,7 @@ func (a *attempt) consume(d delivery, emit func(*warehouse.Chunk) error) ([][]by
 		if a.ChildFields != nil {
 			a.encoder.Feed(a.feedRow(row, position, r.tracker == nil || picked.Passed[i]), position)
 		}
-		if err = a.encoder.Add(row, position); err == nil && emit != nil && a.encoder.Size() >= chunkBytes {
+		if err = a.encoder.Add(row, position); err == nil && emit != nil && a.encoder.Size() >= warehouse.ChunkBytes {
 			err = emit(a.encoder.Flush(nil))
 		}
 		if err != nil {

@@ -21,7 +21,6 @@ type Chunk struct {
 	// schema is nil when it has not changed.
 	schema *columnar.Schema
 	copies []copyData
-	notes  copyData
 	buffer *[]byte
 }
 
@@ -46,7 +45,6 @@ type Outcome struct {
 type copyData struct {
 	table   int
 	columns []string
-	rows    int64
 	data    []byte
 }
 
@@ -56,7 +54,8 @@ var chunkBuffers = sync.Pool{New: func() any { return new([]byte) }}
 type Encoder struct {
 	// shredder is nil if the asset has no table.
 	shredder *columnar.Shredder
-	notes    copyData
+	// notes are the rows for the notes table, encoded.
+	notes []byte
 }
 
 // Add takes one row of valid JSON, at its Position.
@@ -85,12 +84,11 @@ const (
 var noteColumns = []string{"kind", "identity", "value", "detail", columnar.Position}
 
 func (e *Encoder) addNote(kind, identity, value, detail string, position int64) {
-	data := binary.BigEndian.AppendUint16(e.notes.data, uint16(len(noteColumns)))
+	data := binary.BigEndian.AppendUint16(e.notes, uint16(len(noteColumns)))
 	for _, text := range [...]string{kind, identity, value, detail} {
 		data = appendBytes(data, text)
 	}
-	e.notes.data = appendWord(data, position)
-	e.notes.rows++
+	e.notes = appendWord(data, position)
 }
 
 // SaveCursor stages a scope's cursor, to be published with the rows.
@@ -110,15 +108,17 @@ func (e *Encoder) Feed(row FeedRow, position int64) {
 // Size is roughly how many bytes the next chunk would hold.
 func (e *Encoder) Size() int {
 	if e.shredder == nil {
-		return len(e.notes.data)
+		return len(e.notes)
 	}
-	return len(e.notes.data) + e.shredder.Size()
+	return len(e.notes) + e.shredder.Size()
 }
 
 // Flush returns what was added since the last chunk. checkpoint may be nil.
 func (e *Encoder) Flush(checkpoint json.RawMessage) *Chunk {
-	chunk := &Chunk{Checkpoint: checkpoint, notes: e.notes}
-	chunk.notes.columns, e.notes = noteColumns, copyData{}
+	chunk := &Chunk{Checkpoint: checkpoint}
+	if len(e.notes) > 0 {
+		chunk.copies, e.notes = []copyData{{notesTable, noteColumns, e.notes}}, nil
+	}
 	if e.shredder == nil {
 		return chunk
 	}
@@ -131,7 +131,7 @@ func (e *Encoder) Flush(checkpoint json.RawMessage) *Chunk {
 		for i, column := range batch.Columns {
 			names[i] = column.Name
 		}
-		chunk.copies = append(chunk.copies, copyData{batch.Table, names, batch.Record.NumRows(), buffer[start:]})
+		chunk.copies = append(chunk.copies, copyData{batch.Table, names, buffer[start:]})
 	})
 	*chunk.buffer = buffer
 	if changed || checkpoint != nil {
@@ -145,5 +145,5 @@ func (c *Chunk) release() {
 		chunkBuffers.Put(c.buffer)
 	}
 	// A chunk that is put again adds nothing.
-	c.buffer, c.copies, c.notes = nil, nil, copyData{}
+	c.buffer, c.copies = nil, nil
 }

@@ -48,8 +48,13 @@ func (p *publication) settleDuplicates(ctx context.Context) error {
 		return nil
 	}
 	staged, key := p.root().staged, p.keyColumns()
-	repeats, err := queryOne[bool](ctx, p.tx, fmt.Sprintf("select exists(select from %s group by %s having count(*) > 1)", staged, list(key)))
-	if err != nil || !repeats {
+	// Sorting numbers costs a fraction of grouping by the key. Hashes that collide only cost the exact search.
+	number := "hash_record_extended(row(" + list(key) + "), 0)"
+	if len(key) == 1 && p.root().Named(key[0]).Type == columnar.Bigint {
+		number = quote(key[0])
+	}
+	mayRepeat, err := queryOne[bool](ctx, p.tx, fmt.Sprintf("select count(distinct %s) < count(*) from %s", number, staged))
+	if err != nil || !mayRepeat {
 		return err
 	}
 	if err := p.refuseFanOutConflict(ctx, key); err != nil {

@@ -2,7 +2,9 @@ package warehouse
 
 import (
 	"encoding/binary"
+	"io"
 	"math"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
@@ -21,6 +23,11 @@ const (
 	epochMicroseconds = epochDays * 24 * 3600 * 1_000_000
 	jsonbVersion      = 1
 )
+
+// framed makes rows a whole COPY stream.
+func framed(rows io.Reader) io.Reader {
+	return io.MultiReader(strings.NewReader(copyHeader), rows, strings.NewReader(copyTrailer))
+}
 
 type encoding int
 

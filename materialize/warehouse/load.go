@@ -65,7 +65,7 @@ func (l *Load) Resume(ctx context.Context, tx pgx.Tx, run *assets.Run, hash stri
 	// A run that failed with everything read failed on what it read: its retry must read again.
 	failedOnRows := left.Complete && run.Attempt <= 1
 	if allowed && left.Run == run.Resumes && left.Hash == hash && string(left.Checkpoint) != NoResume && !failedOnRows {
-		intact, err := left.intact(ctx, tx, func(int) bool { return true })
+		intact, err := left.intact(ctx, tx)
 		if err != nil {
 			return nil, err
 		}
@@ -100,47 +100,52 @@ func (l *Load) NewEncoder(notes columnar.Notes) (*Encoder, error) {
 
 // Write stages chunks as they come, and publishes after the last. A transaction
 // lasts from a chunk to the next checkpoint, so the sender must send those often.
-func (l *Load) Write(ctx context.Context, fence assets.Fence, chunks <-chan *Chunk) error {
+func (l *Load) Write(ctx context.Context, fence assets.Fence, pipe *Pipe) error {
 	for {
-		chunk, err := receive(ctx, chunks)
+		b, err := pipe.receive(ctx)
 		if err != nil {
 			return err
 		}
-		if chunk.Outcome == nil {
-			if chunk, err = l.stageToCheckpoint(ctx, fence, chunk, chunks); err != nil {
+		// A load that one chunk holds is not worth resuming.
+		if b.chunks[0].Outcome == nil {
+			err = fence.Transact(ctx, func(tx pgx.Tx) (err error) {
+				b, err = l.stageToCheckpoint(ctx, tx, b, pipe)
 				return err
-			}
+			})
 		} else if l.stage.chunks == 0 && l.stage.Persistence == unlogged {
 			l.stage.Persistence = temporary
 		}
-		if chunk.Outcome != nil {
-			return fence.Publish(ctx, func(tx pgx.Tx) (assets.Materialization, error) { return l.publish(ctx, tx, chunk) })
+		if err != nil {
+			return err
+		}
+		if last := b.last(); last.Outcome != nil {
+			return fence.Publish(ctx, func(tx pgx.Tx) (assets.Materialization, error) { return l.publish(ctx, tx, last) })
 		}
 	}
 }
 
-func (l *Load) stageToCheckpoint(ctx context.Context, fence assets.Fence, chunk *Chunk, chunks <-chan *Chunk) (*Chunk, error) {
-	err := fence.Transact(ctx, func(tx pgx.Tx) error {
-		err := l.stage.hold(ctx, tx, l.target)
-		for err == nil {
-			if err = l.stage.put(ctx, tx, chunk); err != nil {
-				break
-			}
-			if chunk.Checkpoint != nil {
-				return l.stage.save(ctx, tx, l.target, chunk)
-			}
-			chunk, err = receive(ctx, chunks)
-		}
-		return err
-	})
-	return chunk, err
-}
-
-func receive(ctx context.Context, chunks <-chan *Chunk) (*Chunk, error) {
-	select {
-	case chunk := <-chunks:
-		return chunk, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+// stageToCheckpoint stages b and those that follow, and returns the one that ends with the checkpoint.
+func (l *Load) stageToCheckpoint(ctx context.Context, tx pgx.Tx, b batch, pipe *Pipe) (batch, error) {
+	if err := l.stage.hold(ctx, tx, l.target); err != nil {
+		return b, err
 	}
+	copies := &copier{stage: l.stage, tx: tx}
+	defer copies.abandon()
+	for {
+		err := copies.put(ctx, b.chunks...)
+		if err != nil {
+			return b, err
+		}
+		pipe.finish(b)
+		if b.last().Checkpoint != nil {
+			break
+		}
+		if b, err = pipe.receive(ctx); err != nil {
+			return b, err
+		}
+	}
+	if err := copies.finish(); err != nil {
+		return b, err
+	}
+	return b, l.stage.save(ctx, tx, l.target, b.last())
 }

@@ -104,8 +104,8 @@ func (p *publication) findDifferences() []string {
 	}
 	return append(statements, fmt.Sprintf(`
 		create temporary table changes on commit drop as
-		select t.ctid as stored, s.ctid as staged, nullif(t._dlt_id, s._dlt_id) as _dlt_id from %s s left join %s on true %s where %s`,
-		root.staged, p.storedMatch(each(compared, "t.%s", ", ")), touched, differs))
+		select t.ctid as stored, s.ctid as staged, nullif(t._dlt_id, s._dlt_id) as _dlt_id from %s s left join %s t on %s %s where %s`,
+		root.staged, root.target, matching(p.keyColumns()), touched, differs))
 }
 
 // Nested ids follow from the root's id and the place in the list, so equal ids mean the same place.

@@ -68,22 +68,15 @@ func (l *Load) publish(ctx context.Context, tx pgx.Tx, last *Chunk) (assets.Mate
 }
 
 func (p *publication) finishStage(ctx context.Context, last *Chunk) error {
-	if err := p.stage.hold(ctx, p.tx, p.Target); err != nil {
+	if err := p.stage.hold(ctx, p.tx, p.Target); err != nil || last.Outcome.Ignored {
 		return err
 	}
-	if p.stage.chunks > 0 {
-		intact, err := p.stage.intact(ctx, p.tx, func(index int) bool { return index == notesTable || p.stage.Persistence == unlogged })
-		if err != nil {
-			return err
-		}
-		if !intact {
-			return startOver("some of its staged rows are gone")
-		}
+	copies := &copier{stage: p.stage, tx: p.tx}
+	defer copies.abandon()
+	if err := copies.put(ctx, last); err != nil {
+		return err
 	}
-	if last.Outcome.Ignored {
-		return nil
-	}
-	return p.stage.put(ctx, p.tx, last)
+	return copies.finish()
 }
 
 // writeTables applies the write mode, and then the checks.

@@ -1,13 +1,11 @@
 package warehouse
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"time"
@@ -45,7 +43,7 @@ type persistence string
 const (
 	// A first load's tables are logged, because they become the user's.
 	logged persistence = "table"
-	// Unlogged tables are emptied by a crash, so their rows are counted before they are trusted.
+	// Unlogged tables are emptied by a crash, so each transaction looks for their rows first.
 	unlogged persistence = "unlogged table"
 	// Temporary tables serve a load that fits one transaction.
 	temporary persistence = "temporary table"
@@ -119,46 +117,42 @@ func (s *stage) evolve(schema *columnar.Schema) []string {
 	return statements
 }
 
-func (s *stage) put(ctx context.Context, tx pgx.Tx, chunk *Chunk) error {
-	defer chunk.release()
+// makeRoom returns the statements that make the tables and columns that a chunk needs.
+func (s *stage) makeRoom(chunk *Chunk) []string {
 	var statements []string
 	if chunk.schema != nil {
 		statements = s.evolve(chunk.schema)
 	}
-	copies := chunk.copies
-	if chunk.notes.rows > 0 {
-		chunk.notes.table = notesTable
-		copies = append(copies, chunk.notes)
-	}
-	for _, rows := range copies {
+	for _, rows := range chunk.copies {
 		statements = append(statements, s.create(rows.table)...)
 	}
-	if err := execAll(ctx, tx, statements...); err != nil {
-		return err
-	}
-	for _, rows := range copies {
-		data := io.MultiReader(strings.NewReader(copyHeader), bytes.NewReader(rows.data), strings.NewReader(copyTrailer))
-		tag, err := tx.Conn().PgConn().CopyFrom(ctx, data, fmt.Sprintf("copy %s (%s) from stdin (format binary)", s.table(rows.table), list(rows.columns)))
-		if err != nil {
-			return err
-		}
-		s.Rows[rows.table] += tag.RowsAffected()
-	}
-	return nil
+	return statements
 }
 
-// hold starts each transaction after the first. It notices if Postgres has
-// lost the last commit, which does not wait for the disk, or if the stage was swept.
+// hold starts each transaction after the first. It notices if Postgres has lost the last commit,
+// which does not wait for the disk, if a crash has emptied the unlogged tables, or if the stage was swept.
 func (s *stage) hold(ctx context.Context, tx pgx.Tx, target *Target) error {
 	if s.chunks == 0 {
 		return nil
 	}
 	tag, err := tx.Exec(ctx, `update millrace.stages set updated_at = now() where asset = $1 and partition = $2 and name = $3 and chunks = $4`,
 		pgx.QueryExecModeExec, target.Key, target.Partition, s.Name, s.chunks)
-	if err == nil && tag.RowsAffected() == 0 {
+	if err != nil {
+		return err
+	}
+	held := tag.RowsAffected() > 0
+	// A crash empties all of them at once. A nested table has no rows unless the root has.
+	for _, index := range []int{0, notesTable} {
+		if held && s.Rows[index] > 0 {
+			if held, err = queryOne[bool](ctx, tx, "select exists(select from "+s.table(index)+")"); err != nil {
+				return err
+			}
+		}
+	}
+	if !held {
 		return startOver("its staged rows are gone")
 	}
-	return err
+	return nil
 }
 
 func (s *stage) save(ctx context.Context, tx pgx.Tx, target *Target, chunk *Chunk) error {
@@ -178,11 +172,8 @@ func (s *stage) save(ctx context.Context, tx pgx.Tx, target *Target, chunk *Chun
 }
 
 // intact reports whether the tables hold as many rows as were put there.
-func (s *stage) intact(ctx context.Context, tx pgx.Tx, only func(index int) bool) (bool, error) {
+func (s *stage) intact(ctx context.Context, tx pgx.Tx) (bool, error) {
 	for index, want := range s.Rows {
-		if !only(index) {
-			continue
-		}
 		exists, err := queryOne[bool](ctx, tx, "select to_regclass($1) is not null", s.table(index))
 		if !exists {
 			return false, err
