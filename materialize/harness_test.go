@@ -37,6 +37,8 @@ type fence struct {
 	result assets.Materialization
 	// committed, if set, is called after each transaction but the last.
 	committed func()
+	// publishing, if set, is called at the end of the last.
+	publishing func(pgx.Tx) error
 }
 
 func (f *fence) Transact(ctx context.Context, work func(pgx.Tx) error) error {
@@ -49,7 +51,9 @@ func (f *fence) Transact(ctx context.Context, work func(pgx.Tx) error) error {
 
 func (f *fence) Publish(ctx context.Context, work func(pgx.Tx) (assets.Materialization, error)) error {
 	return pgx.BeginFunc(ctx, f.pool, func(tx pgx.Tx) (err error) {
-		f.result, err = work(tx)
+		if f.result, err = work(tx); err == nil && f.publishing != nil {
+			err = f.publishing(tx)
+		}
 		return err
 	})
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/millrace-dev/millrace/materialize"
 	"github.com/millrace-dev/millrace/materialize/columnar"
 	"github.com/millrace-dev/millrace/materialize/warehouse"
@@ -184,6 +186,28 @@ func TestUnchangedRowsAreNotWritten(t *testing.T) {
 			d.want(versions, before)
 		})
 	}
+}
+
+func TestASmallMergeDoesNotReadLargeTablesThrough(t *testing.T) {
+	d, job := newDatabase(t), newJob("items", merging("id"))
+	table := make([]item, 20_000)
+	for id := range table {
+		table[id] = item{ID: id, Grid: [][]int{{1, 2}}}
+	}
+	d.load(job, asJSON(table))
+	changed := []item{{ID: 0}, {ID: 1, Grid: [][]int{{1, 3}, {4}}}, {ID: 2, Grid: [][]int{{1}}}, table[3]}
+	job.Source = yielding(asJSON(changed))
+	run, f := d.newRun()
+	// A new backend, whose counts are of this load alone.
+	d.pool.Reset()
+	var scanned int
+	f.publishing = func(tx pgx.Tx) error {
+		return tx.QueryRow(t.Context(), `select sum(seq_tup_read) from pg_stat_xact_user_tables where schemaname = 't'`).Scan(&scanned)
+	}
+	if err := job.Materialize(t.Context(), run); err != nil || scanned > 0 || f.result.Updated != 3 || f.result.Unchanged != 1 {
+		t.Errorf("scanned %d rows, and gave %+v, %v", scanned, f.result, err)
+	}
+	d.wantItems("items", "id < 5", append(changed, table[4]), "after the small merge")
 }
 
 func TestHistoryEqualsTheModel(t *testing.T) {

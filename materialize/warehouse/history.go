@@ -13,49 +13,53 @@ import (
 // mergeHistory is scd2: it closes the active versions that the load lacks, and adds those that are new.
 func (p *publication) mergeHistory(ctx context.Context) error {
 	root, version := p.root(), p.versionColumns()
-	if version == nil && p.stage.Rows[0] > 0 {
+	sliced := len(p.MergeKeyNames()) > 0 || p.Partial
+	switch empty := p.stage.Rows[0] == 0; {
+	case empty && sliced:
+		return nil
+	case empty:
+		version = []string{columnar.ID}
+	case version == nil:
 		return fmt.Errorf("row_version_column_name is %q, but no row has that field", p.Mode.RowVersionColumnName)
 	}
-	if err := execAll(ctx, p.tx, p.stage.create(0)...); err != nil {
+	compare := "create temporary table changes on commit drop as " + p.unmatched(p.comparedVersions(version, sliced), version)
+	err := execAll(ctx, p.tx, append(p.stage.create(0), compare)...)
+	if err != nil {
 		return err
 	}
-	if err := p.closeVersions(ctx, version); err != nil || p.stage.Rows[0] == 0 {
+	_, validTo := p.validityColumns()
+	p.result.Updated, err = execCount(ctx, p.tx, fmt.Sprintf("update %s set %s = %s where %s",
+		root.target, quote(validTo), literal(p.boundary(p.stage.loadIdentity)), among("select stored from pg_temp.changes where stored is not null")))
+	if err != nil {
 		return err
 	}
 	if err := p.unstageFlagged(ctx); err != nil {
 		return err
 	}
-	// A version that comes back shares the nested rows that it had before.
-	const newVersions = "pg_temp.new_versions"
-	statements := []string{fmt.Sprintf(`create temporary table new_versions on commit drop as select s.ctid as staged, s._dlt_id from %s s where not exists(select from %s)`,
-		root.staged, lookUp(root.target, "1", matching(version)+" and "+p.activeCondition()))}
+	return p.insertVersions(ctx, among("select staged from pg_temp.changes where staged is not null"))
+}
+
+// insertVersions adds the staged roots that meet the condition. A version that comes back shares the nested rows that it had before.
+func (p *publication) insertVersions(ctx context.Context, isNew string) (err error) {
+	var statements []string
 	for _, t := range p.stagedTables()[1:] {
-		statements = append(statements, t.insert(fmt.Sprintf("s._dlt_root_id in (select s._dlt_id from %s s where not exists(select from %s))",
-			newVersions, lookUp(t.target, "1", "t._dlt_root_id = s._dlt_id"))))
+		statements = append(statements, t.insert(fmt.Sprintf("s._dlt_root_id in (select s._dlt_id from %s s where %s and not exists(select from %s))",
+			p.root().staged, isNew, lookUp(t.target, "1", "t._dlt_root_id = s._dlt_id"))))
 	}
-	err := execAll(ctx, p.tx, statements...)
-	if err == nil {
-		p.result.Inserted, err = execCount(ctx, p.tx, root.insert(among("select staged from "+newVersions)))
+	if err := execAll(ctx, p.tx, statements...); err != nil {
+		return err
 	}
+	p.result.Inserted, err = execCount(ctx, p.tx, p.root().insert(isNew))
 	p.result.Unchanged = p.stage.Rows[0] - p.unstaged - p.result.Inserted
 	return err
 }
 
-func (p *publication) closeVersions(ctx context.Context, version []string) (err error) {
-	if version == nil {
-		version = []string{columnar.ID}
+// comparedVersions is a relation of the active versions that the load may close.
+func (p *publication) comparedVersions(version []string, sliced bool) string {
+	if sliced {
+		return p.inStagedSlices(version, p.activeCondition())
 	}
-	active := fmt.Sprintf("(select ctid, %s from %s t where %s)", list(version), p.root().target, p.activeCondition())
-	if len(p.MergeKeyNames()) > 0 || p.Partial {
-		if p.stage.Rows[0] == 0 {
-			return nil
-		}
-		active = p.inStagedSlices(version, p.activeCondition())
-	}
-	_, validTo := p.validityColumns()
-	p.result.Updated, err = execCount(ctx, p.tx, fmt.Sprintf("update %s set %s = %s where %s",
-		p.root().target, quote(validTo), literal(p.boundary(p.stage.loadIdentity)), among(p.notStaged(active, version))))
-	return err
+	return fmt.Sprintf("(select ctid, %s from %s t where %s)", list(version), p.root().target, p.activeCondition())
 }
 
 // versionColumns tell one version of a row from another. An API's own version

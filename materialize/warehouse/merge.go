@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/millrace-dev/millrace/materialize/columnar"
 )
@@ -25,7 +29,11 @@ func (p *publication) merge(ctx context.Context) error {
 	if err := p.unstageFlagged(ctx); err != nil {
 		return err
 	}
-	if err := execAll(ctx, p.tx, p.findDifferences()...); err != nil {
+	outweighed, err := p.outweighed(ctx)
+	if err != nil {
+		return err
+	}
+	if err := execAll(ctx, p.tx, p.findDifferences(outweighed)...); err != nil {
 		return err
 	}
 	return p.writeDifferences(ctx)
@@ -63,11 +71,11 @@ func (p *publication) inStagedSlices(columns []string, condition string) string 
 		lookUp(p.root().target, each(columns, "t.%s", ", "), matching(slice)+" and "+condition))
 }
 
-// notStaged is a query for the ctids of those stored rows that no staged row, flagged ones aside, agrees with on the columns.
-// A full join cannot be planned as a nested loop, whatever the statistics say.
-func (p *publication) notStaged(stored string, columns []string) string {
-	return fmt.Sprintf("select t.ctid from %s t full join (select ctid, %s from %s s where not %s) s on %s where s.ctid is null",
-		stored, list(columns), p.root().staged, "("+cmp.Or(p.flaggedCondition(), "false")+")", matching(columns))
+// unmatched is a query for the ctids of the stored and the staged rows, flagged ones aside, that none on the other side
+// agrees with on the columns. A full join cannot be planned as a nested loop, whatever the statistics say.
+func (p *publication) unmatched(stored string, columns []string) string {
+	return fmt.Sprintf("select t.ctid as stored, s.ctid as staged from %s t full join (select ctid, %s from %s s where not (%s)) s on %s where s.ctid is null or t.ctid is null",
+		stored, list(columns), p.root().staged, cmp.Or(p.flaggedCondition(), "false"), matching(columns))
 }
 
 // doomedRows gives queries for the stored rows that this load removes.
@@ -78,7 +86,7 @@ func (p *publication) doomedRows() []string {
 		queries = append(queries, fmt.Sprintf("select t.ctid from %s s, %s where %s", root.staged, p.storedMatch("1"), flagged))
 	}
 	if len(p.sliceColumns()) > 0 {
-		queries = append(queries, p.notStaged(p.inStagedSlices(key, "true"), key))
+		queries = append(queries, "select stored from ("+p.unmatched(p.inStagedSlices(key, "true"), key)+") u where stored is not null")
 	}
 	if p.keysMayRepeat {
 		queries = append(queries, fmt.Sprintf("select t.ctid from %s s, lateral (select ctid from %s t where %s order by %s desc, ctid desc offset 1) t",
@@ -87,9 +95,28 @@ func (p *publication) doomedRows() []string {
 	return queries
 }
 
+// scanFactor is about how many rows a join can read in order for the cost of looking one up.
+const scanFactor = 3
+
+// outweighed lists the tables that are so much larger than their stage that looking rows up beats reading all.
+// The planner cannot be left to choose: it has no statistics of a stage, nor of a table that was just loaded.
+func (p *publication) outweighed(ctx context.Context) ([]int, error) {
+	var sizes []string
+	for _, t := range p.tables {
+		staged := "0"
+		if p.stage.has(t.index) {
+			staged = "pg_relation_size(" + literal(t.staged) + ")"
+		}
+		sizes = append(sizes, fmt.Sprintf("(%d, pg_relation_size(%s), %s)", t.index, literal(t.target), staged))
+	}
+	rows, _ := p.tx.Query(ctx, fmt.Sprintf("select index from (values %s) sizes (index, stored, staged) where stored > %d * staged",
+		strings.Join(sizes, ", "), scanFactor), pgx.QueryExecModeExec)
+	return pgx.CollectRows(rows, pgx.RowTo[int])
+}
+
 // findDifferences fills two temporary tables with the ctids of the rows that differ, stored and staged.
 // A root row counts as changed when only its nested rows are, so that its _dlt_load_id says so.
-func (p *publication) findDifferences() []string {
+func (p *publication) findDifferences(outweighed []int) []string {
 	root := p.root()
 	compared := storedNames(root.Table, columnar.LoadID)
 	differs, touched := "t.ctid is null or "+differing(compared), ""
@@ -100,25 +127,36 @@ func (p *publication) findDifferences() []string {
 		touched = "left join (select distinct root from pg_temp.nested_changes) n on n.root = s._dlt_id"
 	}
 	for _, t := range p.nested() {
-		statements = append(statements, p.findNestedDifferences(t))
+		statements = append(statements, p.findNestedDifferences(t, slices.Contains(outweighed, t.index)))
+	}
+	// Only the plain join can run in parallel.
+	stored := root.target + " t on " + matching(p.keyColumns())
+	if slices.Contains(outweighed, root.index) {
+		stored = p.storedMatch(each(compared, "t.%s", ", ")) + " on true"
 	}
 	return append(statements, fmt.Sprintf(`
 		create temporary table changes on commit drop as
-		select t.ctid as stored, s.ctid as staged, nullif(t._dlt_id, s._dlt_id) as _dlt_id from %s s left join %s t on %s %s where %s`,
-		root.staged, root.target, matching(p.keyColumns()), touched, differs))
+		select t.ctid as stored, s.ctid as staged, nullif(t._dlt_id, s._dlt_id) as _dlt_id from %s s left join %s %s where %s`,
+		root.staged, stored, touched, differs))
 }
 
 // Nested ids follow from the root's id and the place in the list, so equal ids mean the same place.
-func (p *publication) findNestedDifferences(t *table) string {
-	compared := storedNames(t.Table)
-	stored := fmt.Sprintf("(select t.* from %s s, %s) t", p.root().staged, lookUp(t.target, each(compared, "t.%s", ", "), "t._dlt_root_id = s._dlt_id"))
-	if !p.stage.has(t.index) {
-		return fmt.Sprintf("insert into pg_temp.nested_changes select %d, t.ctid, null, t._dlt_root_id from %s", t.index, stored)
+func (p *publication) findNestedDifferences(t *table, byLookup bool) string {
+	roots, stored := p.root().staged, t.target
+	if byLookup {
+		stored = fmt.Sprintf("(select t.* from %s s, %s)", roots, lookUp(t.target, each(storedNames(t.Table), "t.%s", ", "), "t._dlt_root_id = s._dlt_id"))
 	}
-	return fmt.Sprintf(`
-		insert into pg_temp.nested_changes select %d, t.ctid, s.ctid, coalesce(t._dlt_root_id, s._dlt_root_id)
-		from %s full join %s s on t._dlt_id = s._dlt_id where %s`,
-		t.index, stored, t.staged, differing(storedNames(t.Table, columnar.RootID, columnar.ParentID, columnar.ListIndex)))
+	differences := fmt.Sprintf("select t.ctid as stored, null::tid as staged, t._dlt_root_id as root from %s t", stored)
+	if p.stage.has(t.index) {
+		differences = fmt.Sprintf("select t.ctid as stored, s.ctid as staged, coalesce(t._dlt_root_id, s._dlt_root_id) as root from %s t full join %s s on t._dlt_id = s._dlt_id where %s",
+			stored, t.staged, differing(storedNames(t.Table, columnar.RootID, columnar.ParentID, columnar.ListIndex)))
+	}
+	statement := fmt.Sprintf("insert into pg_temp.nested_changes select %d, * from (%s) d", t.index, differences)
+	if !byLookup {
+		// The rows of roots that this load did not read stay.
+		statement += " where root in (select _dlt_id from " + roots + ")"
+	}
+	return statement
 }
 
 func (p *publication) writeDifferences(ctx context.Context) error {
@@ -145,10 +183,12 @@ func (p *publication) writeDifferences(ctx context.Context) error {
 	if err := execAll(ctx, p.tx, deletes...); err != nil {
 		return err
 	}
-	// An update keeps the values of columns that users added.
+	// An update keeps the values of columns that users added. The limit cuts nothing: it tells the planner how few rows there are.
 	var err error
-	p.result.Updated, err = execCount(ctx, p.tx, fmt.Sprintf("update %s t set %s from pg_temp.changes c join %s s on s.ctid = c.staged where t.ctid = c.stored",
-		root.target, each(storedNames(root.Table), "%[1]s = s.%[1]s", ", "), root.staged))
+	p.result.Updated, err = execCount(ctx, p.tx, fmt.Sprintf(`
+		update %s t set %s from (select * from pg_temp.changes where stored is not null limit %d) c
+		join %s s on s.ctid = c.staged where t.ctid = c.stored`,
+		root.target, each(storedNames(root.Table), "%[1]s = s.%[1]s", ", "), toUpdate, root.staged))
 	if err != nil {
 		return err
 	}

@@ -96,7 +96,12 @@ func (s *stage) create(index int) []string {
 	}
 	s.Rows[index] = 0
 	if index != notesTable {
-		return []string{createTable(s.Persistence, s.table(index), s.Schema.Tables[index])}
+		statement := createTable(s.Persistence, s.table(index), s.Schema.Tables[index])
+		if s.Persistence == unlogged {
+			// A vacuum would be wasted, and statistics taken between two commits would mislead the merge.
+			statement += " with (autovacuum_enabled = off)"
+		}
+		return []string{statement}
 	}
 	kind := unlogged
 	if s.Persistence == temporary {
