@@ -45,7 +45,9 @@ func (p *publication) nested() []*table { return p.tables[1:] }
 
 // Statements here run once, over thousands of columns at times, so compiling them never pays.
 // Without extra_float_digits, a double's text may lose digits.
-const publishSettings = `set local jit = off; set local extra_float_digits = 3; set local work_mem = '32MB'; set local random_page_cost = 1.1`
+// A parallel hash would fail in the 64 MB of shared memory that Docker gives Postgres by default.
+const publishSettings = `set local jit = off; set local extra_float_digits = 3; set local work_mem = '32MB';
+	set local random_page_cost = 1.1; set local enable_parallel_hash = off`
 
 func (l *Load) publish(ctx context.Context, tx pgx.Tx, last *Chunk) (assets.Materialization, error) {
 	p := &publication{Target: l.target, tx: tx, stage: l.stage, began: l.catalog, before: l.Memory, result: last.Outcome.Result}
