@@ -31,6 +31,8 @@ func TestTicksAcrossClockChanges(t *testing.T) {
 		{"hourly in spring", "0 * * * *", "America/New_York", "2024-03-10T05:30Z", "03-10 01:00-05, 03-10 03:00-04"},
 		{"skipped midnight", "@daily", "America/Sao_Paulo", "2018-11-03T12:00Z", "11-04 01:00-02, 11-05 00:00-02"},
 		{"leap day", "0 0 29 2 *", "", "2024-03-01T00:00Z", "02-29 00:00+00"},
+		{"Sunday as 7", "0 6 * * 3,7", "", "2024-01-01T00:00Z", "01-03 06:00+00, 01-07 06:00+00, 01-10 06:00+00"},
+		{"a range up to 7", "0 6 * * 6-7", "", "2024-01-01T00:00Z", "01-06 06:00+00, 01-07 06:00+00, 01-13 06:00+00"},
 		{"interval", "@every 15m", "", "2024-01-01T00:07Z", "01-01 00:15+00, 01-01 00:30+00"},
 	} {
 		timetable, err := assets.Schedule{Cron: c.cron, Timezone: c.zone}.Timetable()

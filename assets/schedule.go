@@ -60,11 +60,12 @@ func parseCron(expression string) (cron.Schedule, error) {
 	if strings.Contains(expression, "TZ=") {
 		return nil, fmt.Errorf("schedule %q names a zone; write {cron: ..., timezone: ...} instead", expression)
 	}
-	spec, err := cron.ParseStandard(strings.TrimSpace(expression))
+	standard := withSundayAsZero(expression)
+	spec, err := cron.ParseStandard(standard)
 	if err != nil {
-		return nil, fmt.Errorf("bad schedule %q: %w; write minute, hour, day, month and weekday (0-6), as in \"0 6 * * *\"", expression, err)
+		return nil, fmt.Errorf("bad schedule %q: %w; write minute, hour, day, month and weekday (0-7), as in \"0 6 * * *\"", expression, err)
 	}
-	if every, ok := strings.CutPrefix(strings.TrimSpace(expression), "@every "); ok {
+	if every, ok := strings.CutPrefix(standard, "@every "); ok {
 		if interval, _ := time.ParseDuration(every); interval < time.Second || interval%time.Second != 0 {
 			return nil, fmt.Errorf("schedule %q must be a whole number of seconds, at least one", expression)
 		}
@@ -73,6 +74,23 @@ func parseCron(expression string) (cron.Schedule, error) {
 		return nil, fmt.Errorf("schedule %q never fires: no month has that day", expression)
 	}
 	return spec, nil
+}
+
+// withSundayAsZero respells weekday 7, which crontab takes and the library does not.
+func withSundayAsZero(expression string) string {
+	fields := strings.Fields(expression)
+	if len(fields) == 5 {
+		days := strings.Split(fields[4], ",")
+		for i, day := range days {
+			if first, toSunday := strings.CutSuffix(day, "-7"); toSunday {
+				days[i] = first + "-6,0"
+			} else if day == "7" {
+				days[i] = "0"
+			}
+		}
+		fields[4] = strings.Join(days, ",")
+	}
+	return strings.Join(fields, " ")
 }
 
 // Timetable gives a schedule's ticks. When the clocks change, a schedule of
