@@ -12,6 +12,8 @@ x-servers: &servers
   MILLRACE_DATABASE_URL: postgres://millrace:${POSTGRES_PASSWORD:?set it in .env, in letters and digits}@postgres/millrace?sslmode=disable
   MILLRACE_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env, in letters and digits}@redis:6379
   MILLRACE_LOG_FORMAT: json
+  MILLRACE_EVENT_RETENTION: ${MILLRACE_EVENT_RETENTION:-}
+  MILLRACE_RUN_RETENTION: ${MILLRACE_RUN_RETENTION:-}
 
 x-millrace: &millrace
   build: .
@@ -33,7 +35,7 @@ services:
   postgres:
     image: postgres:17
     restart: unless-stopped
-    # Each worker may hold about two connections for each run in progress.
+    # Enough for the UI and nine workers, which take at most 29 each.
     command: [postgres, -c, max_connections=300]
     shm_size: 256mb
     environment:
@@ -68,6 +70,7 @@ services:
       <<: *servers
       MILLRACE_ADMIN_TOKEN: ${MILLRACE_ADMIN_TOKEN:?set it in .env}
       MILLRACE_VIEWER_TOKEN: ${MILLRACE_VIEWER_TOKEN:-}
+      MILLRACE_ALERT_WEBHOOK_URL: ${MILLRACE_ALERT_WEBHOOK_URL:-}
     ports:
       - 127.0.0.1:${MILLRACE_PORT:-3000}:3000
 
