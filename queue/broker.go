@@ -101,6 +101,8 @@ func (b *broker) serve(ctx context.Context, concurrency int, log *slog.Logger, h
 	stopped := make(chan struct{})
 	context.AfterFunc(ctx, func() { server.Stop(); close(stopped) })
 	return func() {
+		// asynq's farewells would each wait out their timeouts on a server that has gone silent.
+		defer time.AfterFunc(time.Second, func() { _ = client.Close() }).Stop()
 		<-stopped
 		server.Shutdown()
 		_ = client.Close()

@@ -70,3 +70,26 @@ func TestAnIdleWorkerWaitsInRedis(t *testing.T) {
 	})
 	s.finish(q, s.launch(q, ""), Succeeded)
 }
+
+func TestASilentRedisHoldsUpNeitherRequestsNorAStop(t *testing.T) {
+	t.Parallel()
+	s := siteOn(t, pgtest.Pool(t, ledger), redistest.Start(t).URL(), newAsset("a", nil))
+	// With no timeouts, whatever waits for Redis waits for good.
+	s.redis += "?read_timeout=0"
+	q := s.open()
+	stop := s.work(q, 1)
+	s.finish(q, s.launch(q, ""), Succeeded)
+	check(t, q.broker.redis.ClientPause(t.Context(), time.Hour).Err())
+
+	done := make(chan error)
+	go func() {
+		limiter := q.Limiter()
+		var err error
+		for range 1000 {
+			err = errors.Join(err, limiter.Wait(t.Context(), "api", assets.Rate{}))
+		}
+		stop()
+		done <- err
+	}()
+	check(t, receive(t, done))
+}

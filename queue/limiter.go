@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -44,7 +45,13 @@ type rateLimiter struct {
 	redis *redis.Client
 	// turns has one request per host ask Redis, while the worker's others queue behind it.
 	turns turnstiles
+	// away is set for a while after Redis has failed to answer. Requests that have no budget
+	// then do not ask about pauses, or a silent server would cost each of them a timeout.
+	away atomic.Bool
 }
+
+// awayFor is how long Redis counts as away after it has failed to answer.
+const awayFor = 5 * time.Second
 
 // Limiter gives the budgets that runs use. The Queue must have Redis.
 func (q *Queue) Limiter() assets.RateLimiter { return &rateLimiter{redis: q.broker.redis} }
@@ -61,6 +68,8 @@ func (l *rateLimiter) Wait(ctx context.Context, host string, rate assets.Rate) e
 			return err
 		}
 		defer leave()
+	} else if l.away.Load() {
+		return ctx.Err()
 	}
 	for {
 		wait, err := l.pauseLeft(ctx, host)
@@ -74,6 +83,9 @@ func (l *rateLimiter) Wait(ctx context.Context, host string, rate assets.Rate) e
 			// With Redis away, nobody knows how much of the budget is left.
 			wait = 250 * time.Millisecond
 		case wait == 0:
+			if err != nil && ctx.Err() == nil && !l.away.Swap(true) {
+				time.AfterFunc(awayFor, func() { l.away.Store(false) })
+			}
 			return ctx.Err()
 		}
 		if !sleep(ctx, wait, nil) {
@@ -99,6 +111,8 @@ func (l *rateLimiter) pauseLeft(ctx context.Context, host string) (time.Duration
 func (l *rateLimiter) Pause(ctx context.Context, host string, wait time.Duration) error {
 	if _, err := l.run(ctx, holdBack, pauseKey(host), wait); err != nil {
 		sleep(ctx, wait, nil)
+	} else {
+		l.away.Store(false)
 	}
 	return ctx.Err()
 }

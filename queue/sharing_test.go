@@ -35,7 +35,8 @@ func TestBudgetsAndPausesAreShared(t *testing.T) {
 		check(t, limiters[1].Wait(t.Context(), "api", assets.Rate{}))
 		equal(t, name+": the longer pause held", time.Since(began) >= 200*time.Millisecond, true)
 
-		check(t, limiters[0].Pause(t.Context(), "api", time.Hour))
+		limiters[1].(*rateLimiter).away.Store(true)
+		check(t, limiters[1].Pause(t.Context(), "api", time.Hour))
 		check(t, limiters[1].Wait(t.Context(), "other", assets.Rate{Requests: 1, Per: time.Hour}))
 		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 		equal(t, name+": a wait that is given up", limiters[1].Wait(ctx, "api", assets.Rate{}), context.DeadlineExceeded)
