@@ -142,14 +142,13 @@ const tallyStates = `count(*) filter (where state = 'succeeded') as succeeded, c
 // Only the head of each lane is read, whatever the length of the backlog.
 const sendRuns = `
 with recursive fleet as (
-	select coalesce(sum(slots), 0) as slots, array_agg(id) as workers
-	from millrace.workers where queue = $1 and not stopping and seen_at > now() - $2::interval
+	select id, slots, parked from millrace.workers where queue = $1 and not stopping and seen_at > now() - $2::interval
 ), room as materialized (
 	select slots, slots - (
 		select count(*) from millrace.runs
-		where phase = 'sent' and queue = $1 and (state = 'queued' or worker = any (workers))
-		and id not in (select unnest(parked) from millrace.workers)
-	) as free from fleet
+		where phase = 'sent' and queue = $1 and (state = 'queued' or worker in (select id from fleet))
+		and id not in (select unnest(parked) from fleet)
+	) as free from (select coalesce(sum(slots), 0) as slots from fleet) total
 ), lanes as (
 	(select lane from millrace.runs where phase = 'ready' and (select free from room) > 0 order by lane limit 1)
 	union all

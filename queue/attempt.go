@@ -93,23 +93,32 @@ func (a *attempt) run(ctx context.Context) {
 func (a *attempt) claim(ctx context.Context) error {
 	ctx, cancel := outlast(ctx, a.worker.queue.timing.lease)
 	defer cancel()
+	a.worker.claiming.Lock()
+	defer a.worker.claiming.Unlock()
 	var conn *pgxpool.Conn
 	if err := persist(ctx, func() (err error) { conn, err = a.worker.queue.pool.Acquire(ctx); return err }); err != nil {
 		return err
 	}
 	defer conn.Release()
+	var earlier assets.Progress
 	batch := &pgx.Batch{}
 	batch.Queue(noFlush)
 	batch.Queue(`with claimed as (
 			update millrace.runs set state = 'running', attempt = attempt + 1, ticket = $2, worker = $3,
 				moved_at = now(), started_at = coalesce(started_at, now())
 			where id = $1 and (phase = 'sent' and state = 'queued' and queue = $4) is true
-			returning id, attempt, asset, partition, full_refresh, resumes, hash
+			returning id, attempt, asset, partition, full_refresh, resumes, hash, progress
 		), event as (
 			insert into millrace.events (run_id, level, message) select id, 'info', 'attempt ' || attempt || ' started on ' || $3 from claimed
 		)
-		select attempt, asset, partition, full_refresh, resumes, hash from claimed`, a.id, a.ticket, a.worker.id, a.worker.queue.name,
-	).Query(eachRow([]any{&a.number, &a.key, &a.partitionKey, &a.fullRefresh, &a.resumes, &a.launchedHash}, func() {}))
+		select attempt, asset, partition, full_refresh, resumes, hash, coalesce(progress, '{}') from claimed`,
+		a.id, a.ticket, a.worker.id, a.worker.queue.name,
+	).Query(eachRow([]any{&a.number, &a.key, &a.partitionKey, &a.fullRefresh, &a.resumes, &a.launchedHash, &earlier}, func() {
+		// What earlier attempts asked of the API counts, whether or not their pages can be used.
+		a.meter.Requests.Store(earlier.Requests)
+		a.meter.Retries.Store(earlier.Retries)
+		a.meter.Bytes.Store(earlier.Bytes)
+	}))
 	return conn.SendBatch(ctx, batch).Close()
 }
 

@@ -60,10 +60,11 @@ select count(pg_terminate_backend(pid)) from (
 	offset 0
 ) stale`
 
-// upkeep runs the loops that every worker and scheduler has, until ctx ends. None needs a leader.
-func (q *Queue) upkeep(ctx context.Context) {
+// upkeep runs the loops that every worker and scheduler has, until ctx ends. None needs
+// a leader. worker is the caller's ID, or empty for a scheduler.
+func (q *Queue) upkeep(ctx context.Context, worker string) {
 	var loops sync.WaitGroup
-	loops.Go(func() { q.patrol(ctx) })
+	loops.Go(func() { q.patrol(ctx, worker) })
 	loops.Go(func() { q.retain(ctx) })
 	if q.config.AlertWebhookURL != "" {
 		loops.Go(func() { q.alert(ctx) })
@@ -72,15 +73,36 @@ func (q *Queue) upkeep(ctx context.Context) {
 }
 
 // patrol repairs whatever a crash, a pause or a lost message has left behind.
-func (q *Queue) patrol(ctx context.Context) {
+func (q *Queue) patrol(ctx context.Context, worker string) {
 	recovery := outage{queue: q, task: "recovery"}
 	for sleep(ctx, q.timing.patrol, nil) {
 		// When Postgres has been away every lease looks expired, so let the workers report first.
 		if recovery.down && (q.pool.Ping(ctx) != nil || !sleep(ctx, 4*q.timing.heartbeat, nil)) {
 			continue
 		}
-		recovery.run(ctx, ledgerTimeout, q.recover)
+		recovery.run(ctx, ledgerTimeout, func(ctx context.Context) error {
+			if due, err := q.onDuty(ctx, worker); !due {
+				return err
+			}
+			return q.recover(ctx)
+		})
 	}
+}
+
+// onDuty leaves the patrol to the first two live workers. A round reads every running run, so
+// rounds by all would cost the square of the fleet. Others step in well before a lease ends.
+func (q *Queue) onDuty(ctx context.Context, worker string) (due bool, err error) {
+	ctx, cancel := q.glance(ctx)
+	defer cancel()
+	err = q.pool.QueryRow(ctx, `select not exists (select from millrace.workers
+		where id < $1 and queue = $2 and not stopping and seen_at > now() - $3::interval offset 1)`,
+		worker, q.name, q.timing.lease/4).Scan(&due)
+	return due, err
+}
+
+// glance bounds a look at leases. One that took longer may see some that expired only because Postgres stood still.
+func (q *Queue) glance(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, q.timing.lease/2)
 }
 
 // recoverOnce lets a short command report the truth about a killed one, though no loop patrols.
@@ -100,8 +122,7 @@ func (q *Queue) recoverOnce(ctx context.Context) {
 // recover does one round. It takes the ledger's lock only if there is something to do.
 func (q *Queue) recover(ctx context.Context) error {
 	var damaged, waiting bool
-	// A look that took longer may see leases that expired only because Postgres stood still.
-	looking, cancel := context.WithTimeout(ctx, q.timing.lease/2)
+	looking, cancel := q.glance(ctx)
 	defer cancel()
 	err := q.read(looking, func(batch *pgx.Batch) {
 		batch.Queue(endStaleBackends, q.timing.lease)

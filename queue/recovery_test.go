@@ -237,3 +237,23 @@ func TestOldHistoryIsPruned(t *testing.T) {
 	s.start(s.open(func(c *Config) { c.RunRetention = 24 * time.Hour }).Scheduler())
 	eventually(t, "the old run and launch are gone", func() bool { return left() == "2 3 3" })
 }
+
+func TestTwoLiveWorkersPatrolForTheFleet(t *testing.T) {
+	s := newSite(t)
+	q := s.open()
+	s.exec(`insert into millrace.workers (id, queue) values ('0', '0'), ('a', 'fleet'), ('b', 'fleet'), ('c', 'fleet'), ('d', 'fleet')`)
+	s.exec(`update millrace.workers set seen_at = 'infinity'`)
+	onDuty := func() (ids []string) {
+		for _, id := range []string{"", "b", "c", "d"} {
+			if must(q.onDuty(t.Context(), id)) {
+				ids = append(ids, id)
+			}
+		}
+		return ids
+	}
+	equal(t, "a scheduler and the second worker", fmt.Sprintf("%q", onDuty()), `["" "b"]`)
+	s.exec(`update millrace.workers set seen_at = now() - $1::interval where id = 'a'`, q.timing.lease/2)
+	equal(t, "once the first is silent", fmt.Sprintf("%q", onDuty()), `["" "b" "c"]`)
+	s.exec(`update millrace.workers set stopping = true where id = 'b'`)
+	equal(t, "once the second is stopping", fmt.Sprintf("%q", onDuty()), `["" "b" "c" "d"]`)
+}

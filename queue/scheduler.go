@@ -38,7 +38,7 @@ func (q *Queue) Scheduler() *Scheduler { return &Scheduler{queue: q} }
 func (s *Scheduler) Run(ctx context.Context) error {
 	var loops sync.WaitGroup
 	defer loops.Wait()
-	loops.Go(func() { s.queue.upkeep(ctx) })
+	loops.Go(func() { s.queue.upkeep(ctx, "") })
 	ticks, pace := outage{queue: s.queue, task: "schedules"}, s.queue.timing.patrol
 	for {
 		ticks.run(ctx, ledgerTimeout, s.tick)

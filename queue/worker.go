@@ -44,6 +44,9 @@ type Worker struct {
 	// freed asks for the ledger to be advanced.
 	freed chan struct{}
 
+	// claiming has claims take turns. Each is shorter than opening and warming another connection.
+	claiming sync.Mutex
+
 	// busy counts the tasks being claimed or run.
 	busy     sync.WaitGroup
 	mu       sync.Mutex
@@ -97,7 +100,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	}
 	loops.Go(func() { w.heartbeat(alive) })
 	loops.Go(func() { w.refill(alive) })
-	loops.Go(func() { q.upkeep(taking) })
+	loops.Go(func() { q.upkeep(taking, w.id) })
 	q.log.Info("worker started", "worker", w.id, "concurrency", w.options.Concurrency)
 
 	<-ctx.Done()

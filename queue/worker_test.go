@@ -122,11 +122,15 @@ func TestAStoppingWorkerFinishesOrHandsBack(t *testing.T) {
 		stop = s.work(q, 1)
 		run := receive(t, slow.entered)
 		equal(t, "the run resumed", run.Resumes, run.ID)
+		requests := run.Meter.Requests.Add(1)
+		eventually(t, "the request is reported", func() bool { return s.runs(q, launch)[0].Progress.Requests == requests })
 		stop()
 	}
 	slow.open()
 	s.work(q, 1)
-	equal(t, "attempts", s.finish(q, launch, Succeeded)[0].Attempt, maxLosses+3)
+	run := s.finish(q, launch, Succeeded)[0]
+	equal(t, "attempts", run.Attempt, maxLosses+3)
+	equal(t, "requests of all attempts", run.Progress.Requests, maxLosses+2)
 }
 
 func TestBadWorkFailsOnlyItsRun(t *testing.T) {
