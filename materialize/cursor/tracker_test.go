@@ -59,6 +59,7 @@ func TestTheNextRunSends(t *testing.T) {
 		{Config{}, `"12e4"|"99"|"ab"`, `"ab"`},
 		{Config{}, `"2025-03-01T12:00:00Z"|"2025-03-01T08:30:00-04:00"`, `"2025-03-01T08:30:00-04:00"`},
 		{Config{}, `"Wed, 01 Jan 2025 00:00:00 GMT"|"Fri, 03 Jan 2025 00:00:00 GMT"`, `"Fri, 03 Jan 2025 00:00:00 GMT"`},
+		{Config{InitialValue: json.RawMessage(`"2020"`)}, `"2025-03-01 12:00:00"|"0000-00-00 00:00:00"`, `"2025-03-01 12:00:00"`},
 		{Config{LastValueFunc: "min", Lag: 1}, `5|3|4`, `4`},
 		{Config{Lag: 0.5}, `"10.25"`, `"9.75"`},
 		{Config{Lag: 2}, `"2025-03-01"`, `"2025-02-27"`},

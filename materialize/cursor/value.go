@@ -177,6 +177,12 @@ func (v *value) at(t time.Time, zone *time.Location) value {
 
 var zoneName = regexp.MustCompile(`\b[A-Z]{3,4}\b`)
 
+var isoStart = regexp.MustCompile(`^(0|\d{4}(-\d\d.*)?)$`)
+
+// sortsWithISO reports whether a value's text orders it among ISO times. That holds
+// of some that are no time: "2020", "2020-06", MySQL's "0000-00-00 00:00:00".
+func (v *value) sortsWithISO() bool { return v.quoted() && isoStart.Match(v.text) }
+
 // compare orders two values that are not absent.
 func (r *Rule) compare(a, b *value) (int, error) {
 	switch {
@@ -188,7 +194,7 @@ func (r *Rule) compare(a, b *value) (int, error) {
 		return cmp.Or(cmp.Compare(a.instant.Seconds, b.instant.Seconds), cmp.Compare(a.instant.Nanoseconds, b.instant.Nanoseconds)), nil
 	case a.kind != text && b.kind != text && (a.kind == b.kind || r.config.Format != ""):
 		return a.time(r.zone).Compare(b.time(r.zone)), nil
-	case a.kind != instant && b.kind != instant && a.quoted() && b.quoted():
+	case a.kind != instant && b.kind != instant && a.quoted() && b.quoted(), a.sortsWithISO() && b.sortsWithISO():
 		return bytes.Compare(a.text, b.text), nil
 	}
 	return 0, fmt.Errorf("%.80s cannot be compared with %.80s. Spell initial_value as the API spells the field; if one is Unix time, set incremental.format", a.raw, b.raw)

@@ -63,7 +63,8 @@ func join(base, path string) (*url.URL, error) {
 	if err != nil {
 		return nil, err
 	}
-	return address, checkWebURL(address)
+	// Resolving takes out dot segments, as in ../v2/users, which few servers do.
+	return address.ResolveReference(address), checkWebURL(address)
 }
 
 // resolve follows a link or a redirect as a browser would.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 )
@@ -73,6 +72,7 @@ func (r *Reader) newAuthenticator() (*authenticator, error) {
 	a.Name = cmp.Or(a.Name, "Authorization")
 	r.masker.Add(a.Token, a.Password, a.ClientSecret, a.RefreshToken, a.AccessToken)
 	r.maskHeader(a.APIKey)
+	r.credentialParams[a.Name] = a.APIKey
 	for name, value := range a.AccessTokenRequestData {
 		if sensitiveName.MatchString(name) || strings.HasSuffix(name, "token") || strings.HasSuffix(name, "assertion") {
 			r.masker.Add(value)
@@ -131,11 +131,4 @@ func (a *authenticator) applyFunc(request *http.Request) ([]string, error) {
 		return nil, fmt.Errorf("the auth function failed: %w", err)
 	}
 	return slices.DeleteFunc(values(), func(value string) bool { return slices.Contains(before, value) }), nil
-}
-
-// withhold removes the key from a foreign URL that it was copied into, as by a redirect that keeps the query.
-func (a *authenticator) withhold(address *url.URL) {
-	if a.APIKey != "" && address.Query().Get(a.Name) == a.APIKey {
-		address.RawQuery = queryOf(address).without(a.Name).String()
-	}
 }

@@ -91,6 +91,29 @@ func TestQueryKeyInLinks(t *testing.T) {
 	expect(t, rows, err, "", "GET https://api.test/more?k=***&p=2: page 2: https://other.test refused the request; it is not the configured origin")
 }
 
+func TestRedirectThatKeepsTheQuery(t *testing.T) {
+	api := &fakeAPI{handler: routes{
+		"/items?api_key=canary7&q=a":                    "302|Location: https://other.test/items?api_key=canary7&q=a&signature=theirs|",
+		"https://other.test/items?q=a&signature=theirs": `[1]`,
+	}.handler()}
+	reader := api.reader(t, Config{Params: JSON(map[string]string{"api_key": "canary7", "q": "a"})}, Endpoint{Path: "items"})
+	rows, err := readAll(t.Context(), reader, Visit{})
+	expect(t, rows, err, "1", "")
+}
+
+func TestCookiesGoBackToTheirOrigin(t *testing.T) {
+	api := &fakeAPI{handler: routes{
+		"/items": `Set-Cookie: session=7|{"data":[1],"next":"/more"}`, "/more": `{"data":[2],"next":"https://api.test:8443/"}`, "*": `{"data":[3]}`,
+	}.handler()}
+	rows, err := readAll(t.Context(), api.reader(t, Config{}, Endpoint{Path: "items"}), Visit{})
+	expect(t, rows, err, "1 2 3", "")
+	for i, want := range []string{"", "session=7", ""} {
+		if got := api.requests[i].Header.Get("Cookie"); got != want {
+			t.Errorf("%s got the cookie %q, want %q", api.requests[i].URL, got, want)
+		}
+	}
+}
+
 func TestCredentialInALinkIsMasked(t *testing.T) {
 	api := &fakeAPI{handler: routes{"/items": `{"data":[1],"next":"?access_token=canary"}`, "*": "400|canary has expired"}.handler()}
 	if _, err := readAll(t.Context(), api.reader(t, Config{}, Endpoint{Path: "items"}), Visit{}); err == nil || leaks(err.Error()) {

@@ -29,6 +29,7 @@ func TestBuild(t *testing.T) {
 		{config: Config{BaseURL: baseURL + "/v1//"}, endpoint: Endpoint{Path: "/users/"}, want: "/v1/users/"},
 		{config: Config{BaseURL: baseURL + "/v1?k=1"}, endpoint: Endpoint{Path: "a?b=2"}, want: "/v1/a?k=1&b=2"},
 		{config: Config{BaseURL: baseURL + "/v1"}, want: "/v1"},
+		{config: Config{BaseURL: baseURL + "/v1/"}, endpoint: Endpoint{Path: "../v2/a"}, want: "/v2/a"},
 		{endpoint: Endpoint{Path: "https://other.test/x"}, want: "https://other.test/x"},
 		{endpoint: Endpoint{Path: "my files/a%2Fb:run"}, want: "/my%20files/a%2Fb:run"},
 		{endpoint: Endpoint{Path: "x/{odd}/y"}, want: "/x/a%20b/c%3Fd%23$%7BKEY%7D%7Bn%7D%25/y"},

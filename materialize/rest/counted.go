@@ -54,7 +54,8 @@ func (n counter) readTotal(at *position, p *reply) error {
 	value, _ := p.find(n.total)
 	total, ok := wholeNumber(jsonpath.Text(value))
 	switch absent := value == nil || rawjson.Kind(value) == jx.Null; {
-	case ok && (total > 0 || total == 0 && p.count == 0):
+	// An API that counts along with its rows says 0 on any empty page.
+	case ok && (total > 0 || total == 0 && p.count == 0 && at.Total == nil):
 		at.Total = &total
 	case ok || !n.totalNamed || absent && (at.Total != nil || p.count == 0):
 	default:

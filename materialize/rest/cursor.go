@@ -76,5 +76,7 @@ func (v *visit) follow(token []byte, p *reply) ending {
 	configured := v.paging.configured
 	v.at.fleeting = v.at.fleeting || repeated || v.at.Pages == 1 && scrollName.MatchString(configured.CursorPath+configured.CursorParam+string(token))
 	v.tokens[hash], v.at.Token = true, token
+	// A page that says it is the last may still hold a cursor, which leads to nothing or back to the start.
+	v.at.Optional = !v.promised && (p.signals().denyMore() || !leadsOn(jsonpath.Text(token)))
 	return goOn
 }

@@ -3,6 +3,9 @@ package rest
 import (
 	"bytes"
 	"fmt"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/go-faster/jx"
 
@@ -30,21 +33,18 @@ func (r *Reader) checkErrorPath(p *reply, body []byte) error {
 
 var errorsKey, errorKey = jsonpath.Of("errors"), jsonpath.Of("error")
 
-// checkUnaskedErrors keeps a GraphQL-style failure from passing as an empty table
+// checkUnaskedErrors keeps a failure from passing as an empty table
 // when there is no error_path to say what a failure looks like.
 func (r *Reader) checkUnaskedErrors(p *reply) error {
-	if r.errorPath != nil || len(p.stem) == 0 || p.stem[0] == "errors" {
+	if r.errorPath != nil || len(p.stem) == 0 || p.stem[0] == "errors" || p.stem[0] == "error" {
 		return nil
 	}
 	value, _ := errorsKey.First(p.envelope)
-	if rawjson.Kind(value) != jx.Array {
-		value = nil
-	}
-	if isEmpty(value) && p.null {
+	if !tellsOfFailure(value) && len(p.rows) == 0 {
 		value, _ = errorKey.First(p.envelope)
 	}
 	switch {
-	case isEmpty(value) || rawjson.Kind(value) == jx.Number:
+	case !tellsOfFailure(value):
 	case len(p.rows) == 0:
 		return fmt.Errorf("the reply has no rows, and reports %s; if that is no failure, give it a response action, or set error_path to where failures are",
 			r.excerpt(value))
@@ -52,6 +52,25 @@ func (r *Reader) checkUnaskedErrors(p *reply) error {
 		r.warn("a reply has errors beside its rows; set error_path to fail on them: %s", r.excerpt(value))
 	}
 	return nil
+}
+
+var allIsWell = regexp.MustCompile(`(?i)^(ok|success|none|null|false|0|200|no[ _]?errors?|(no|zero)[ _](more[ _])?(data|results?|records?|items?|rows?)([ _]found)?)\.?$`)
+
+// tellsOfFailure judges the value of an error key, which many APIs send with every reply.
+func tellsOfFailure(value []byte) bool {
+	switch rawjson.Kind(value) {
+	case jx.Number:
+		return false
+	case jx.String:
+		return !isEmpty(value) && !allIsWell.MatchString(jsonpath.Text(value))
+	case jx.Object:
+		// An id may be the request's.
+		return slices.ContainsFunc(fieldsOf(value), func(f rawjson.Field) bool {
+			return !strings.HasSuffix(plainName(string(f.Name)), "id") && tellsOfFailure(f.Value)
+		})
+	default:
+		return !isEmpty(value)
+	}
 }
 
 // isEmpty reports whether a value is missing, null, false, or an empty string, list or object.

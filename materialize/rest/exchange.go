@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/klauspost/compress/gzhttp"
@@ -102,6 +103,9 @@ func (r *Reader) roundTrip(ctx context.Context, c *call, request *Request) (*Res
 	if c.auth != nil {
 		r.noteServerTime(sent, incoming.Header)
 	}
+	if c.keepsCookies(request.URL) {
+		r.cookies.SetCookies(request.URL, incoming.Cookies())
+	}
 	response := &Response{URL: request.URL, Status: incoming.StatusCode, Header: incoming.Header, credentials: credentials}
 	err = r.readBody(response, watchedBody{incoming.Body, silence, r.config.Timeout}, incoming.ContentLength)
 	if errors.Is(err, errTooLarge) {
@@ -141,9 +145,31 @@ func (r *Reader) prepare(ctx context.Context, c *call, request *Request) (outgoi
 	case trusted:
 		credentials, err = c.auth.apply(outgoing, c)
 	default:
-		c.auth.withhold(outgoing.URL)
+		r.withhold(outgoing.URL)
+	}
+	if c.keepsCookies(request.URL) {
+		for _, cookie := range r.cookies.Cookies(request.URL) {
+			if len(outgoing.CookiesNamed(cookie.Name)) == 0 {
+				outgoing.AddCookie(cookie)
+				credentials = append(credentials, cookie.Value)
+			}
+		}
 	}
 	return outgoing, credentials, err
+}
+
+// keepsCookies confines the jar, which would not tell one port from another, to the API's own origin.
+func (c *call) keepsCookies(address *url.URL) bool {
+	return c.auth != nil && c.trusted.include(address)
+}
+
+// withhold removes credentials from a foreign URL that they were copied into, as by a redirect that keeps the query.
+func (r *Reader) withhold(address *url.URL) {
+	for name, values := range address.Query() {
+		if credential := r.credentialParams[name]; credential != "" && slices.Contains(values, credential) {
+			address.RawQuery = queryOf(address).without(name).String()
+		}
+	}
 }
 
 func (r *Reader) readBody(response *Response, body io.Reader, length int64) error {

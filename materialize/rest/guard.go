@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/millrace-dev/millrace/materialize/rawjson"
 )
@@ -46,16 +47,22 @@ func (v *visit) checkEnd(p *reply, how ending) error {
 		advice, _ := v.paging.pager.advice()
 		return fmt.Errorf("paging ended at page %d, which says there is more (%s): %s", v.at.Pages, evidence, advice)
 	}
-	if v.counts() || all.denyMore() || p.count == uncounted || p.wrapped {
+	if v.counts() && !v.countsBlindly() || all.denyMore() || p.count == uncounted || p.wrapped {
 		return nil
 	}
 	// Beside a cursor or a link, a total is often an estimate.
 	if total, short := all.exceeding(totalRows, v.at.Rows); short {
 		v.reader.warn("paging ended after %d rows, though %s: the API may cap how far it pages", v.at.Rows, spellTotal(total))
-	} else if _, counted := all.first(totalRows); !counted && v.at.Detected != nil && how == unseen && v.at.Pages == 1 && slices.Contains(usualPageSizes, p.count) {
+	} else if _, counted := all.first(totalRows); !counted && v.paging.implied && how == unseen && v.at.Pages == 1 && slices.Contains(usualPageSizes, p.count) {
 		v.reader.warn("no paging was detected, and %d rows is a usual page size: set paginator, to single_page if these are all the rows", p.count)
 	}
 	return nil
+}
+
+// countsBlindly reports whether offsets or page numbers ran from the first row with no word on a total.
+func (v *visit) countsBlindly() bool {
+	configured := v.paging.configured
+	return v.at.Total == nil && configured.TotalPath == nil && configured.Offset == 0 && configured.Page == nil
 }
 
 var usualPageSizes = []int{10, 15, 20, 25, 30, 50, 100, 200, 250, 500, 1000, 2000, 5000, 10_000}
@@ -72,6 +79,9 @@ func (v *visit) evidenceOfMore(p *reply, all signals, how ending) string {
 		return ""
 	}
 	if s, ok := all.first(someCursor); ok && p.count > 0 {
+		return s.String()
+	}
+	if s, ok := all.first(nextThing); ok && !v.paging.implied && strings.HasSuffix(plainName(s.path), "id") {
 		return s.String()
 	}
 	if s, ok := all.exceeding(totalPages, 1); ok {

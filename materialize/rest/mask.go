@@ -38,6 +38,9 @@ func (r *Reader) maskConfigured() {
 		if path[0] == "headers" && !plainHeader.MatchString(path[1]) || sensitiveName.MatchString(path[len(path)-1]) {
 			value, _ := r.settings().text(text)
 			r.maskHeader(value)
+			if path[0] == "params" {
+				r.credentialParams[path[1]] = value
+			}
 		}
 	}
 	r.config.eachText(collect)

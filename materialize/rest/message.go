@@ -30,6 +30,6 @@ type Response struct {
 	Body []byte
 
 	buffer *[]byte
-	// credentials is what an Auth.Func added to the request.
+	// credentials is what an Auth.Func and the cookie jar added to the request.
 	credentials []string
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/millrace-dev/millrace/materialize/jsonpath"
@@ -14,8 +15,8 @@ import (
 type numberPager struct {
 	counter
 	base, start *int64
-	// totalIsPages is set when the total's name says so. Many a plain "total" counts rows.
-	totalIsPages bool
+	// These are set when the total's name says what it counts. A plain "total" may be either.
+	totalIsPages, totalIsRows bool
 }
 
 // certainty is how well a visit knows whether its API counts pages from 0 or from 1.
@@ -35,9 +36,11 @@ var errUnknownBase = errors.New("cannot tell whether the API counts pages from 0
 
 func (c *checker) numberPager(p Paginator) numberPager {
 	n := numberPager{counter: c.counter(p, c.slot("page", p.PageParam, p.PageBodyPath), p.MaximumPage), base: p.BasePage, start: p.Page}
-	if n.total != nil {
+	if n.total != nil && len(n.total.Stem()) > 0 {
 		stem := n.total.Stem()
-		n.totalIsPages = len(stem) > 0 && strings.Contains(strings.ToLower(stem[len(stem)-1]), "page")
+		name := plainName(stem[len(stem)-1])
+		n.totalIsPages = strings.Contains(name, "page")
+		n.totalIsRows = name != "total" && rowsName.MatchString(name) && !slices.Contains(stem, "pages")
 	}
 	return n
 }
@@ -127,7 +130,7 @@ func (n numberPager) advance(v *visit, p *reply) (ending, error) {
 	}
 	before := at.Number - at.Base
 	if p.count == 0 && n.onEmpty != goOn {
-		if at.Total == nil || !n.totalIsPages && at.Rows == *at.Total {
+		if at.Total == nil || !n.totalIsPages && at.Rows == *at.Total || n.totalIsRows && at.Rows > *at.Total {
 			return n.onEmpty, nil
 		}
 		// An empty last page is how some APIs round, unless it shows a guess to be wrong.
@@ -146,7 +149,20 @@ func (n numberPager) advance(v *visit, p *reply) (ending, error) {
 	if left := *at.Total - at.Rows; !n.totalIsPages && left >= 0 && p.count > 0 {
 		v.forecast.end = min(v.forecast.end, at.Number+left/int64(p.count)+1)
 	}
-	return n.decide(v, p, at.Number >= end, at.Certainty == maybeZero && at.Number == end && end > 1), nil
+	how := n.decide(v, p, at.Number >= end, at.Certainty == maybeZero && at.Number == end && end > 1)
+	at.Optional = at.Optional || how == goOn && n.hasAllRows(v, p)
+	return how, nil
+}
+
+// hasAllRows reports whether the total counts rows, and all are read. Rows may
+// equal a total of pages by chance, but hardly on a short page.
+func (n numberPager) hasAllRows(v *visit, p *reply) bool {
+	short := int64(p.count)*int64(v.at.Pages) < v.at.Rows
+	if v.promised || v.at.Rows != *v.at.Total || !n.totalIsRows && (n.totalIsPages || !short) {
+		return false
+	}
+	_, more := p.signals().more()
+	return !more
 }
 
 // settleBase draws conclusions from a page of new rows.

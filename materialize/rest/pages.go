@@ -134,6 +134,9 @@ func (r *Reader) fetch(ctx context.Context, c *call) (*reply, error) {
 	var p *reply
 	c.accept = func(response *Response) (err error) {
 		p, err = r.read(response)
+		if _, rowless := errors.AsType[noMatchError](err); rowless && c.follows {
+			p, err = r.paging.lastWithoutRows(response, err)
+		}
 		return err
 	}
 	if _, err := r.send(ctx, c); err != nil {

@@ -147,6 +147,16 @@ func (g *paging) verdict(p *reply) (stop, promised bool, err error) {
 	return isFlag && !more, more, nil
 }
 
+// lastWithoutRows accepts a reply that lacks its list if a stop that the user set
+// makes it the last page: some APIs leave an empty list out.
+func (g *paging) lastWithoutRows(response *Response, noMatch error) (*reply, error) {
+	p := &reply{Response: response, envelope: response.Body}
+	if stop, _, err := g.verdict(p); stop && err == nil {
+		return p, nil
+	}
+	return nil, fmt.Errorf("%w; if this is how the API ends its pages, set paginator.stop_when", noMatch)
+}
+
 // singlePager reads one page.
 type singlePager struct{}
 

@@ -65,6 +65,10 @@ var linkCases = []pagingCase{
 	{name: "stop_when", paginator: &Paginator{Type: JSONLink, StopWhen: "body.done"}, rows: "1 2", api: routes{
 		"/items": `{"data":[1],"next":"/more"}`, "/more": `{"data":[2],"next":"/more","done":true,"has_more":true}`,
 	}},
+	{name: "last page is sent again", paginator: byLink, rows: "1 2", api: routes{
+		"/items": `{"data":[1],"next":"/more"}`, "/more": `{"data":[2],"next":"/more","end_of_stream":true}`,
+	}},
+	{name: "a whole page is not the last", paginator: byLink, fails: "page 2", api: routes{"/items": `{"data":[1],"next":"/more","truncated":false}`}},
 	{name: "ignored later page", paginator: byLink, endpoint: ignore404, fails: "ignored page 2", api: routes{"/items": `{"data":[1],"next":"/more"}`}},
 	{name: "short of an estimated total", paginator: byLink, rows: "1 2", warns: "count is 9", api: routes{
 		"/items": `{"data":[1],"next":"/more","count":9}`, "/more": `{"data":[2],"next":null,"count":9}`,
@@ -111,6 +115,20 @@ var cursorCases = []pagingCase{
 	{name: "stop after an empty page", paginator: &Paginator{Type: Cursor, CursorPath: "next", StopAfterEmptyPage: new(true)}, requests: 1, api: routes{
 		"/items": `{"data":[],"next":"a","has_more":true}`,
 	}},
+	{name: "cursor that marks the end", paginator: byCursor, rows: "1 2", api: routes{"/items?cursor=a": `{"data":[2],"next":"0"}`, "*": `{"data":[1],"next":"a"}`}},
+	{name: "last page's cursor is refused", paginator: byCursor, rows: "1", api: routes{"/items": `{"data":[1],"next":"a","has_more":false}`}},
+	{name: "last page's cursor meets an outage", paginator: byCursor, fails: "HTTP 500", api: routes{
+		"/items": `{"data":[1],"next":"a","has_more":false}`, "*": "500|",
+	}},
+	{name: "rows past the last page", paginator: byCursor, fails: "page 3", api: routes{
+		"/items": `{"data":[1],"next":"a","has_more":false}`, "/items?cursor=a": `{"data":[2],"next":"b"}`,
+	}},
+	{name: "unread id", paginator: byCursor, fails: "next_id", api: routes{"/items": `{"data":[1],"next_id":7}`}},
+	{name: "empty list is left out", paginator: byCursor, fails: "stop_when", api: routes{"/items": `{"data":[1],"next":"a"}`, "*": `{}`}},
+	{name: "empty list is left out at a stop", paginator: &Paginator{Type: Cursor, CursorPath: "next", StopWhen: "body.next == nil"}, rows: "1",
+		api: routes{"/items": `{"data":[1],"next":"a"}`, "*": `{}`}},
+	{name: "a stop excuses no wrong selector", paginator: &Paginator{Type: Cursor, HasMorePath: "go"}, endpoint: Endpoint{DataSelector: "dat"},
+		fails: "matches nothing", api: routes{"/items": `{"data":[1],"go":false}`}},
 	{name: "flags inside rows", paginator: byCursor, rows: "1", api: routes{"/items": `{"data":[{"id":1,"has_more":true,"next":"/x"}]}`}},
 }
 
@@ -133,6 +151,12 @@ var offsetCases = []pagingCase{
 	}},
 	{name: "pages run out", paginator: byOffset, fails: "ran out after 2 rows", api: routes{
 		"/items?offset=0&limit=2": `{"data":[1,2],"total":40}`, "*": "204|",
+	}},
+	{name: "total of an empty page", paginator: byOffset, fails: "ran out after 2 rows", api: routes{
+		"/items?offset=0&limit=2": `{"data":[1,2],"total":40}`, "*": `{"data":[],"total":0}`,
+	}},
+	{name: "short of a total by another name", paginator: byOffset, rows: "1 2", warns: "total_count is 40", api: routes{
+		"/items?offset=0&limit=2": `{"data":[1,2],"total_count":40}`, "*": `{"data":[],"total_count":40}`,
 	}},
 	{name: "total is the page's size", paginator: byOffset, rows: "1 2 3", api: routes{
 		"/items?offset=0&limit=2": `{"data":[1,2],"total":2}`, "/items?offset=2&limit=2": `{"data":[3],"total":1}`, "*": `{"data":[],"total":0}`,
@@ -182,6 +206,13 @@ var numberCases = []pagingCase{
 	{name: "total counts rows", paginator: fromOne, rows: upTo(5), requests: 4, api: routes{
 		"/items?page=1": `{"data":[1,2],"total":5}`, "/items?page=2": `{"data":[3,4],"total":5}`, "/items?page=3": `{"data":[5],"total":5}`, "*": `{"data":[],"total":5}`,
 	}},
+	{name: "total counts rows, and no page follows", paginator: fromOne, rows: upTo(3), api: routes{
+		"/items?page=1": `{"data":[1,2],"total":3}`, "/items?page=2": `{"data":[3],"total":3}`,
+	}},
+	{name: "a count of rows, and no page follows", paginator: &Paginator{Type: PageNumber, TotalPath: new("count")}, rows: "1 2", api: routes{
+		"/items?page=1": `{"data":[1,2],"count":2}`,
+	}},
+	{name: "as many rows as pages", paginator: fromOne, fails: "page 2", api: routes{"/items?page=1": `{"data":[1,2],"total":2}`}},
 	{name: "pages run out", paginator: fromOne, fails: "ran out after 1 pages", api: routes{"/items?page=1": `{"data":[1],"total":4}`, "*": `{"data":[]}`}},
 	{name: "through an empty page", rows: "1 3", paginator: &Paginator{Type: PageNumber, BasePage: new(int64(1)), StopAfterEmptyPage: new(false)}, api: routes{
 		"/items?page=1": `{"data":[1],"total":3}`, "/items?page=2": `{"data":[]}`, "/items?page=3": `{"data":[3]}`,
@@ -212,6 +243,16 @@ var detectionCases = []pagingCase{
 	{name: "unread total", fails: "total is 40", api: routes{"/items": `{"startAt":0,"total":40,"issues":[1]}`}},
 	{name: "unread total in a header", fails: "X-Total-Count", api: routes{"/items": `X-Total-Count: 40|[1]`}},
 	{name: "unread cursor", fails: "data.after", api: routes{"/items": `{"data":{"after":"t3","children":[1]}}`}},
+	{name: "link with a namespace", rows: "1 2", api: routes{
+		"/items": `{"hydra:member":[1],"hydra:view":{"hydra:next":"/more"}}`, "/more": `{"hydra:member":[2]}`,
+	}},
+	{name: "time as a cursor", rows: "1 2", api: routes{"/items": `{"data":[1],"next_timestamp":17}`, "/items?cursor=17": `{"data":[2]}`}},
+	{name: "unread has_more_page", fails: "has_more_page", api: routes{"/items": `{"invoices":[1],"page_context":{"has_more_page":true}}`}},
+	{name: "unread flag named after the rows", fails: "hasMoreNotes", api: routes{"/items": `{"notes":[1],"hasMoreNotes":true}`}},
+	{name: "flag of other things", rows: "1", api: routes{"/items": `{"notes":[1],"hasMorePhotos":true}`}},
+	{name: "unread continuation", fails: "at continue", api: routes{"/items": `{"continue":{"from":"B"},"query":{"allpages":[1]}}`}},
+	{name: "unread range", fails: "Content-Range", api: routes{"/items": `206|Content-Range: 0-0/3|[1]`}},
+	{name: "a time zone's offset", rows: "1", api: routes{"/items": `{"offset":"+01:00","holidays":[1]}`}},
 	{name: "an order's total", rows: "1", api: routes{"/items": `{"id":7,"total":40,"next_delivery":"x","items":[1]}`}},
 	{name: "a sum", rows: "1", warns: "total is 40", api: routes{"/items": `{"total":40,"by_region":[1]}`}},
 	{name: "a sum as one row", endpoint: Endpoint{DataSelector: "$"}, rows: `{"total":40,"data":[1]}`, api: routes{"/items": `{"total":40,"data":[1]}`}},

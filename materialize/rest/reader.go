@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/cookiejar"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -59,6 +60,10 @@ type Reader struct {
 	auth      *authenticator
 	retries   int
 	throttle  throttle
+	// cookies last for the run, since some APIs keep their paging in a session.
+	cookies http.CookieJar
+	// credentialParams holds the configured parameters that are credentials, by name.
+	credentialParams map[string]string
 
 	actions   []action
 	errorPath *jsonpath.Path
@@ -93,8 +98,9 @@ func NewReader(config Config, endpoint Endpoint, options Options) (*Reader, erro
 	config.MaxDepth = cmp.Or(config.MaxDepth, DefaultMaxDepth)
 	r := &Reader{
 		config: config, endpoint: endpoint, options: options.withDefaults(), variables: variables,
-		http: httpClient(config.HTTPClient), retries: *cmp.Or(config.Retries, new(DefaultRetries)),
+		http: httpClient(config.HTTPClient), retries: *cmp.Or(config.Retries, new(DefaultRetries)), credentialParams: map[string]string{},
 	}
+	r.cookies, _ = cookiejar.New(nil) // It never fails.
 	r.masker.Add(options.Secrets...)
 	r.maskConfigured()
 	if err := r.prepareRequests(); err != nil {

@@ -3,6 +3,7 @@ package rest
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"net/http"
 	"regexp"
 	"slices"
@@ -28,8 +29,6 @@ type reply struct {
 	// stem leads to the rows. wrapped is set if the one row is itself a page of rows.
 	stem    []string
 	wrapped bool
-	// null is set if the selector found null.
-	null bool
 	// said caches signals.
 	said *signals
 }
@@ -43,6 +42,8 @@ func (r *Reader) read(response *Response) (p *reply, err error) {
 	switch {
 	case response.Status == http.StatusNoContent || response.Status == http.StatusResetContent:
 		return &reply{Response: response}, nil
+	case response.Status == http.StatusAccepted && jx.Valid(response.Body) && isEmpty(bytes.TrimSpace(response.Body)):
+		return nil, garbledError{errors.New("the API accepted the request, and has no rows ready yet")}
 	case jsonLines.MatchString(response.Header.Get("Content-Type")):
 		p, err = r.readLines(response.Body)
 	default:
@@ -134,7 +135,7 @@ func (r *Reader) split(body []byte, s *selector) (*reply, error) {
 	case listed:
 		p.count = len(p.rows)
 	case len(p.rows) == 0 && !trail.Hollow, s.detected == rootList && rawjson.Kind(body) != jx.Null:
-		return nil, s.noMatch(body)
+		return nil, noMatchError{s.noMatch(body)}
 	default:
 		p.arrange(s.path, trail)
 	}
@@ -147,7 +148,7 @@ func (p *reply) arrange(path *jsonpath.Path, trail jsonpath.Trail) {
 	if len(p.rows) == 1 {
 		switch only := p.rows[0]; rawjson.Kind(only) {
 		case jx.Null:
-			p.rows, p.null = nil, true
+			p.rows = nil
 		case jx.Array:
 			// The rows of data[*] may be lists, and a page may hold just one.
 			if items := itemsOf(only); !path.Spreads() || len(items) == 0 || rawjson.Kind(items[0]) == jx.Object {

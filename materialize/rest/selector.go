@@ -37,6 +37,9 @@ func recallSelector(detected string) *selector {
 	return &selector{path: path, detected: detected}
 }
 
+// noMatchError marks a reply that is valid JSON, and lacks the place for its rows.
+type noMatchError struct{ error }
+
 func (s *selector) noMatch(body []byte) error {
 	if s.detected != "" {
 		return fmt.Errorf("earlier replies had their rows at %s, and this one has none there; if the API has changed, set data_selector", s.detected)
@@ -69,6 +72,14 @@ func (l list) filled() bool   { return !isEmpty(l.raw) }
 
 func (l list) aside() bool {
 	return slices.ContainsFunc(l.keys, func(key string) bool { return slices.Contains(asideKeys, key) })
+}
+
+// mayBeRows leaves out warnings and the like, but not the links of a graph.
+func (l list) mayBeRows() bool {
+	if l.keys[len(l.keys)-1] == "links" && l.filled() {
+		return !hasKey(fieldsOf(itemsOf(l.raw)[0]), "href", "url", "rel")
+	}
+	return !l.aside()
 }
 
 func (l list) wellKnown() bool { return slices.Contains(rowKeys, l.keys[len(l.keys)-1]) && !l.aside() }
@@ -125,6 +136,9 @@ func (r *Reader) detectInObject(body []byte) (*selector, error) {
 		}
 		return detectedAt(best.keys...), nil
 	}
+	if own := where(filled, list.mayBeRows); len(own) > 0 {
+		filled = own
+	}
 	switch {
 	case len(filled) > 1:
 		return nil, fmt.Errorf("the reply has several lists (%s): set data_selector to the one that holds the rows, or to $ to load the reply as one row",
@@ -180,7 +194,7 @@ func isData(fields []rawjson.Field) bool {
 
 func reportsFailure(fields []rawjson.Field) bool {
 	return !hasIdentity(fields) && slices.ContainsFunc(fields, func(f rawjson.Field) bool {
-		return (string(f.Name) == "error" || string(f.Name) == "errors") && !isEmpty(f.Value) && rawjson.Kind(f.Value) != jx.Number
+		return (string(f.Name) == "error" || string(f.Name) == "errors") && tellsOfFailure(f.Value)
 	})
 }
 

@@ -23,6 +23,8 @@ type call struct {
 	retries int
 	// accept reads a successful response. It may find it garbled, which is retried.
 	accept func(*Response) error
+	// follows is set for a page after the first, by when the selector has proved right.
+	follows bool
 	// irrevocable keeps a request going once it is sent: it may use up a refresh token.
 	irrevocable bool
 

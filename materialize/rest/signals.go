@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/go-faster/jx"
 
@@ -75,7 +76,8 @@ func (all signals) more() (signal, bool) {
 
 func (all signals) denyMore() bool {
 	_, denied := all.first(hasNoMore)
-	return denied
+	_, affirmed := all.first(hasMore)
+	return denied && !affirmed
 }
 
 // exceeding returns a count that is greater than n.
@@ -85,22 +87,28 @@ func (all signals) exceeding(m meaning, n int64) (signal, bool) {
 	return s, ok && count > n
 }
 
+const rowsWord = `(pages?|data|items?|records?|results?|rows|entries|elements|batch)?`
+
 // These match names in lower case with no punctuation.
 var (
-	moreFlag = regexp.MustCompile(`^((has|is)?more(pages|data|items|records|results|rows)?(available|incollection)?|hasnext(page)?|(is)?truncated|exceededtransferlimit)$`)
-	lastFlag = regexp.MustCompile(`^((is)?last(page)?|endofstream)$`)
-	nextName = regexp.MustCompile(`^(next(page|results?|records?|batch|continuation|paging|pagination)?` +
-		`(url|uri|link|href|path|cursor|token|offset|marker|number|start|after)?(str)?|(ms)?continuation(token)?|lastevaluatedkey)$`)
+	moreFlag = regexp.MustCompile(`^((has|have|is|are)?more` + rowsWord + `(available|exists?|incollection|tocome|tofetch|toload)?|` +
+		`(has|is)next` + rowsWord + `|next` + rowsWord + `(available|exists)|exceededtransferlimit)$`)
+	lastFlag = regexp.MustCompile(`^((is)?last(page|batch)?|endof(stream|list|data|results|records)|nomore` + rowsWord + `)$`)
+	nextName = regexp.MustCompile(`^(next(page|results?|records?|batch|continuation|paging|pagination|start|starting|search)?` +
+		`(url|uri|link|href|path|cursor|token|offset|marker|number|start|after|key|index|position|maxid|timestamp)?(str)?|` +
+		`nextstartat|afterurl|(ms)?continuation(token)?|lastevaluatedkey)$`)
 	nextField  = regexp.MustCompile(`^(href|url|uri$|link$|after$|cursor$|offset$|page$|startingafter$)`)
 	nextTime   = regexp.MustCompile(`date|time|at$|update|refresh|sync|reset|poll|delta`)
-	cursorName = regexp.MustCompile(`^(cursor|endcursor|after|offset|pagetoken|paginationtoken|scrollid)$`)
+	cursorName = regexp.MustCompile(`^((end|after)?cursor|after|continue|(page|paging|pagination|scroll)token|scrollid)$`)
 	rowsName   = regexp.MustCompile(`^(total(count|results|items|records|elements|size|entries|rows|hits)?|count|numfound|wptotal)$`)
 	pagesName  = regexp.MustCompile(`^(totalpages|pages|pagecount|numpages|nbpages|lastpage|wptotalpages)$`)
 	// pagingWords spares the patterns above the many names that cannot match.
 	pagingWords = []string{"more", "next", "last", "trunc", "limit", "stream", "cursor", "after", "offset", "token", "scroll", "contin", "total", "count", "found", "page"}
 )
 
+// plainName drops case, punctuation and a namespace, as in hydra:next or @odata.nextLink.
 func plainName(name string) string {
+	name = name[strings.LastIndexByte(name, ':')+1:]
 	return strings.TrimPrefix(strings.Map(func(c rune) rune {
 		if c |= 0x20; c < 'a' || c > 'z' {
 			return -1
@@ -123,6 +131,9 @@ func classify(name, value string) (meaning, bool) {
 			return hasMore, true
 		}
 		return hasNoMore, true
+	case name == "truncated" || name == "istruncated":
+		// That this page is whole says nothing of the next.
+		return hasMore, flag
 	case isNumber && pagesName.MatchString(name):
 		return totalPages, true
 	case isNumber && rowsName.MatchString(name):
@@ -133,6 +144,9 @@ func classify(name, value string) (meaning, bool) {
 		return nextPage, true
 	case cursorName.MatchString(name):
 		return someCursor, !isNumber || name == "cursor"
+	case name == "offset":
+		// With no letter it is this page's place, or a time zone.
+		return someCursor, strings.ContainsFunc(value, unicode.IsLetter)
 	default:
 		return nextThing, strings.HasPrefix(name, "next") && !nextTime.MatchString(name)
 	}
@@ -186,6 +200,9 @@ func (p *reply) collectSignals() signals {
 			all = where(all, func(s signal) bool { return s.meaning != nextThing && !s.vague() })
 		}
 	}
+	if unit, total, _ := strings.Cut(p.Header.Get("Content-Range"), "/"); isWhole(total) && !strings.HasPrefix(unit, "bytes") {
+		all = append(all, signal{meaning: totalRows, path: "Content-Range", header: true, value: total})
+	}
 	for _, name := range slices.Sorted(maps.Keys(p.Header)) {
 		m, ok := classify(plainName(strings.TrimPrefix(name, "X-")), p.Header.Get(name))
 		if ok && m != nextThing {
@@ -208,13 +225,13 @@ func (p *reply) appendSignals(all signals, fields []rawjson.Field, keys []string
 		case slices.Equal(path, p.stem) && !p.wrapped:
 		case kind == jx.Array:
 			all = appendRelations(all, path, field.Value)
-		case kind == jx.Object && name != "lastevaluatedkey":
+		case kind == jx.Object && name != "lastevaluatedkey" && name != "continue":
 			if inner := fieldsOf(field.Value); len(path) < deepest && (p.leadsToRows(path) || !isOtherCollection(name, inner)) {
 				all = p.appendSignals(all, inner, path)
 			}
 		default:
 			value := jsonpath.Text(field.Value)
-			m, ok := classify(name, value)
+			m, ok := classify(p.withoutRowsName(name), value)
 			if underNext && nextField.MatchString(name) {
 				m, ok = nextPage, leadsOn(value)
 			}
@@ -228,6 +245,16 @@ func (p *reply) appendSignals(all signals, fields []rawjson.Field, keys []string
 		}
 	}
 	return all
+}
+
+// withoutRowsName reads has_more_comments as has_more, if the rows are the comments.
+func (p *reply) withoutRowsName(name string) string {
+	if len(p.stem) > 0 {
+		if flag := strings.TrimSuffix(name, plainName(p.stem[len(p.stem)-1])); flag != name && moreFlag.MatchString(flag) {
+			return flag
+		}
+	}
+	return name
 }
 
 func (p *reply) leadsToRows(keys []string) bool {

@@ -99,7 +99,7 @@ func (v *visit) turn(ctx context.Context) (*Page, error) {
 		return nil, nil
 	}
 	switch {
-	case v.at.Optional && v.bringsNothing(p, err):
+	case v.at.Optional && v.bringsNothing(p, err) && (v.counts() || !hasCrashed(err)):
 		if v.at.Certainty == maybeZero && v.at.Number == int64(v.at.Pages) && (p == nil || p.count == 0) {
 			v.reader.basePage.Store(new(int64(0)))
 		}
@@ -142,6 +142,7 @@ func (v *visit) receive(ctx context.Context) (p *reply, err error) {
 		return f.reply, f.err
 	}
 	c := v.reader.call(v.request, v.trusted)
+	c.follows = v.at.Pages > 0
 	if v.at.Certainty == likelyOne && v.at.Pages == 0 {
 		// Page 0 has failed every retry. If page 1 fails too, the API is down.
 		c.retries = min(c.retries, 1)
@@ -182,8 +183,13 @@ func (v *visit) bringsNothing(p *reply, err error) bool {
 	if err == nil {
 		return p.count == 0 || v.seen[p.hash] != 0
 	}
+	return errors.Is(err, ErrIgnored) || isRefusal(statusOf(err)) || v.at.Pages > 0 && hasCrashed(err)
+}
+
+// hasCrashed reports whether a failure is how some APIs answer a page number that they did not expect.
+func hasCrashed(err error) bool {
 	status := statusOf(err)
-	return errors.Is(err, ErrIgnored) || isRefusal(status) || v.at.Pages > 0 && (status == http.StatusOK || status == http.StatusInternalServerError)
+	return status == http.StatusOK || status == http.StatusInternalServerError
 }
 
 // pageFailure returns the failure of a page's own request, or nil for any other error.
