@@ -223,7 +223,10 @@ func wildcard(pattern string) func(string) bool {
 	}
 }
 
-var bareKey = regexp.MustCompile(`^[\pL\pN_]+(/[\pL\pN_]+)+$`)
+var (
+	bareKey   = regexp.MustCompile(`^[\pL\pN_]+(/[\pL\pN_]+)+$`)
+	bareValue = regexp.MustCompile(`^[\pL\pN_.@-]+$`)
+)
 
 // KeySelection is the selection of exactly this key.
 func KeySelection(key Key) string {
@@ -239,4 +242,20 @@ func PrefixSelection(prefix string) string {
 		return "*"
 	}
 	return `key:"` + prefix + `/*"`
+}
+
+// FilterSelection spells a filter, such as owner:"team:data" or, given two values, tag:tier=gold.
+func FilterSelection(filter string, values ...string) string {
+	spelt := make([]string, len(values))
+	for i, value := range values {
+		switch {
+		case strings.Contains(value, `"`):
+			spelt[i] = "'" + value + "'"
+		case bareValue.MatchString(value):
+			spelt[i] = value
+		default:
+			spelt[i] = `"` + value + `"`
+		}
+	}
+	return filter + ":" + strings.Join(spelt, "=")
 }

@@ -109,6 +109,16 @@ func TestStatusIsReadOnlyWhenAsked(t *testing.T) {
 	}
 }
 
+func TestFilterSelectionFindsItsValue(t *testing.T) {
+	for _, value := range []string{"gold", "", "team:ops", `a "b"`, "it's", "or"} {
+		graph := mustGraph(t, &Asset{Key: "tagged", Tags: map[string]string{"a b": value}}, node("other"))
+		selection := FilterSelection("tag", "a b", value)
+		if selected, err := graph.Select(selection, nil); err != nil || joinKeys(selected) != "tagged" {
+			t.Errorf("%s gave %q, %v", selection, joinKeys(selected), err)
+		}
+	}
+}
+
 // FuzzSelect checks that errors point into the selection, and that a selection
 // and its negation split the graph between them.
 func FuzzSelect(f *testing.F) {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -104,4 +105,24 @@ func (v assetView) Strip() *strip {
 		}
 	}
 	return drawn
+}
+
+// timedRun is a run with its place in the time of its launch, in percent.
+type timedRun struct {
+	queue.Run
+	Start, Width float64
+}
+
+// Timeline shows which runs overlapped, and which the launch waited for.
+func (v launchView) Timeline(runs []queue.Run) []timedRun {
+	const thinnest = 1.0
+	whole := max(cmp.Or(v.FinishedAt, time.Now()).Sub(v.CreatedAt), time.Millisecond)
+	// A run that the launch joined may have started before it.
+	place := func(at time.Time) float64 { return min(max(100*at.Sub(v.CreatedAt).Seconds()/whole.Seconds(), 0), 100) }
+	timed := make([]timedRun, len(runs))
+	for i, run := range runs {
+		start := min(place(run.StartedAt), 100-thinnest)
+		timed[i] = timedRun{run, start, max(place(run.StartedAt.Add(run.Duration()))-start, thinnest)}
+	}
+	return timed
 }

@@ -27,6 +27,7 @@ var templateFunctions = template.FuncMap{
 	"assetURL":        assetURL,
 	"crumbs":          crumbs,
 	"keySelection":    assets.KeySelection,
+	"filterSelection": assets.FilterSelection,
 	"prefixSelection": assets.PrefixSelection,
 	"runShares":       runShares,
 }

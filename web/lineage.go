@@ -42,6 +42,8 @@ type nodeView struct {
 	// URL opens the node and Selection materializes it. Either may be empty.
 	URL, Selection string
 	Focus          bool
+	// Asset is set for a node that stands for one.
+	Asset queue.AssetStatus
 }
 
 // legendEntry is a status's count in a collapsed node.
@@ -111,6 +113,7 @@ func describeNode(search search, node *lineage.Node) *nodeView {
 		view.Title = "Other hosts"
 	case lineage.Asset:
 		view.URL, view.Selection = assetURL(key), assets.KeySelection(key)
+		view.Asset, _ = search.snapshot.Of(key)
 	case lineage.Prefix:
 		search.Prefix = node.Name
 		view.Title, view.Context = node.Name+"/", words.Count(len(node.Assets), "asset")

@@ -3,11 +3,13 @@ package web
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/millrace-dev/millrace/assets"
+	"github.com/millrace-dev/millrace/queue"
 )
 
 // everyPage answers once there is a launch.
@@ -38,6 +40,9 @@ func TestPagesShowWhatHappened(t *testing.T) {
 	s.expectPage("/runs/1", 200, "GET https://shop.example/broken", "HTTP 502, text/html")
 	s.expectPage("/assets/shop/orders", 200, "0 6 * * *", "Next tick", "Rows read", "1,234", "Passed")
 	s.expectPage("/assets/shop/orders?tab=data", 200, "bigint", "<i>null</i>")
+	s.expectPage("/launches/1", 200, "Timeline", `<rect class="failed" x=`)
+	s.expectPage("/lineage", 200, "<tspan> · ", "shop/broken: ", `<option value="status:failed">`)
+	s.expectPage("/schedules", 200, `class="named fresh"`)
 	s.expectPage("/system", 200, "shop.yaml:14", "of 4")
 	s.expectPage("/assets?select=ORD", 200, "Tick shop/orders", `data-select="key:&#34;*ord*&#34;"`)
 	s.expectPage("/assets?prefix=shop&status=failed", 200, `data-select="key:&#34;shop/*&#34; and status:failed"`)
@@ -100,6 +105,20 @@ func TestPagesStaySmallWithManyAssets(t *testing.T) {
 	}
 	s.expectPage("/assets?prefix=wide/p2999", 200, `title="wide/p2999" aria-current="page"`, "2,899 more")
 	s.expectPage("/assets?prefix=flat&offset=50", 200, "51–100 of 3,000", "offset=100")
+}
+
+func TestTimelinePlacesRunsWithinTheirLaunch(t *testing.T) {
+	at := func(second int64) time.Time { return time.Unix(second, 0) }
+	view := launchView{Launch: queue.Launch{CreatedAt: at(100), FinishedAt: at(300)}}
+	var got [][2]float64
+	for _, run := range view.Timeline([]queue.Run{
+		{StartedAt: at(50), FinishedAt: at(150)}, {StartedAt: at(150), FinishedAt: at(250)}, {StartedAt: at(300), FinishedAt: at(300)},
+	}) {
+		got = append(got, [2]float64{run.Start, run.Width})
+	}
+	if want := [][2]float64{{0, 25}, {25, 50}, {99, 1}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
 }
 
 func TestFormats(t *testing.T) {

@@ -12,11 +12,21 @@ import (
 type schedulesView struct {
 	Schedules []queue.ScheduleStatus `json:"schedules"`
 	Paging
+	snapshot *queue.Snapshot
+}
+
+// Asset tells how a scheduled asset stands.
+func (v schedulesView) Asset(key assets.Key) queue.AssetStatus {
+	status, _ := v.snapshot.Of(key)
+	return status
 }
 
 func (s *server) schedules(r *request) (view schedulesView, err error) {
 	all, err := s.Queue.Schedules(r.Context())
 	view.Schedules, view.Paging = byOffset(r, orEmpty(all))
+	if err == nil && r.forPage {
+		view.snapshot, err = s.Queue.Statuses(r.Context())
+	}
 	return view, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/millrace-dev/millrace/assets"
@@ -98,4 +99,28 @@ func (s search) URL(path string) string {
 	query := url.Values{"select": {s.Select}, "prefix": {s.Prefix}, "status": {string(s.Status)}}
 	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
 	return (&url.URL{Path: path, RawQuery: query.Encode()}).String()
+}
+
+// Suggestions are the filters that the search box offers: the first few groups, owners and tags, and every status.
+func (s search) Suggestions() []string {
+	const most = 200
+	terms := map[string]bool{}
+	for _, asset := range s.snapshot.Graph.Assets() {
+		if len(terms) >= most {
+			break
+		}
+		if asset.Group != "" {
+			terms[assets.FilterSelection("group", asset.Group)] = true
+		}
+		for _, owner := range asset.Owners {
+			terms[assets.FilterSelection("owner", owner)] = true
+		}
+		for name, value := range asset.Tags {
+			terms[assets.FilterSelection("tag", name, value)] = true
+		}
+	}
+	for _, status := range assets.Statuses() {
+		terms[assets.FilterSelection("status", string(status))] = true
+	}
+	return slices.Sorted(maps.Keys(terms))
 }
