@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/millrace-dev/millrace/assets"
 	"github.com/millrace-dev/millrace/cmd/scaffold"
 	"github.com/millrace-dev/millrace/factory"
 	"github.com/millrace-dev/millrace/materialize/columnar"
@@ -20,6 +21,7 @@ import (
 // scaffolded is a config that init has made.
 type scaffolded struct {
 	File    string           `json:"file"`
+	Asset   assets.Key       `json:"asset"`
 	Guesses scaffold.Guesses `json:"guesses,omitzero"`
 	// Variables are to be set before it runs.
 	Variables []string `json:"variables,omitempty"`
@@ -40,7 +42,7 @@ Credentials in the URL or in headers are written as variables. No file is overwr
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			request.URL = selection(args)
-			made := scaffolded{File: s.newConfigPath("example"), Config: string(scaffold.Starter)}
+			made := scaffolded{File: s.newConfigPath("example"), Asset: "example/orders", Config: string(scaffold.Starter)}
 			if request.URL != "" {
 				if made, err = s.scaffold(command.Context(), request); err != nil {
 					return err
@@ -77,10 +79,11 @@ func (s *session) scaffold(ctx context.Context, request scaffold.Request) (scaff
 		return scaffolded{}, err
 	}
 	file := s.newConfigPath(columnar.Normalize(draft.Prefix + "_" + draft.Name))
-	if _, err := factory.Parse(file, config); err != nil {
+	parsed, err := factory.Parse(file, config)
+	if err != nil {
 		return scaffolded{}, err
 	}
-	return scaffolded{File: file, Guesses: draft.Guesses, Variables: draft.Variables, Config: string(config)}, nil
+	return scaffolded{File: file, Asset: parsed[0].Key, Guesses: draft.Guesses, Variables: draft.Variables, Config: string(config)}, nil
 }
 
 // newConfigPath is -c itself if that names a file, else a file in that folder.
@@ -116,5 +119,5 @@ func (s *session) printScaffolded(made scaffolded) {
 		s.out.Linef("\nIt holds no credentials. Set %s in %s or in the environment.",
 			strings.Join(made.Variables, " and "), filepath.Join(filepath.Dir(made.File), ".env"))
 	}
-	s.out.Linef("\nSee what it reads with %s, and load it with %s.", s.hint("preview"), s.hint("materialize"))
+	s.out.Linef("\nSee what it reads with %s, and load it with %s.", s.hint("preview %s", made.Asset), s.hint("materialize %s", made.Asset))
 }

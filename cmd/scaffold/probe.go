@@ -3,7 +3,12 @@ package scaffold
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
 
+	"github.com/millrace-dev/millrace/assets"
 	"github.com/millrace-dev/millrace/assets/words"
 	"github.com/millrace-dev/millrace/cmd/terminal"
 	"github.com/millrace-dev/millrace/materialize/rest"
@@ -20,7 +25,7 @@ func (d *Draft) Probe(ctx context.Context) error {
 	}
 	found, err := client.Probe(ctx, rest.Endpoint{Path: d.Path, Params: rest.JSON(d.Params), DataSelector: d.Selector})
 	if err != nil {
-		return err
+		return withFlag(err)
 	}
 	d.Selector, d.Paginator = found.Selector, &found.Paginator
 	d.Guesses.Selector = words.Count(len(found.Rows), "row") + " at " + terminal.Clean(cmp.Or(d.Selector, "no known path"))
@@ -28,12 +33,25 @@ func (d *Draft) Probe(ctx context.Context) error {
 	for i := range rows {
 		rows[i] = scalars(found.Rows[i])
 	}
-	envelope := object{}
+	around := envelope{}
 	if d.Selector != "$" {
-		envelope = scalars(found.Body)
+		around.collect(found.Body)
 	}
-	d.guessPaginator(envelope, len(found.Rows))
+	d.guessPaginator(around, found.Header, rows, len(found.Rows))
 	d.guessKey(rows)
 	d.guessCursor(rows)
 	return nil
+}
+
+// withFlag adds the flag that stands for the config key that an error names, since there is no config yet.
+func withFlag(err error) error {
+	failed, ok := errors.AsType[*assets.RequestError](err)
+	switch {
+	case !ok:
+	case failed.Status == http.StatusUnauthorized, failed.Status == http.StatusForbidden:
+		return fmt.Errorf("%w\nGive credentials with -H, as in -H 'Authorization: Bearer ${API_TOKEN}'", err)
+	case strings.Contains(failed.Reason, "data_selector"):
+		return fmt.Errorf("%w\nGive the data_selector with --selector", err)
+	}
+	return err
 }

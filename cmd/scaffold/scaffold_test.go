@@ -45,6 +45,15 @@ func TestConfigFromOneResponse(t *testing.T) {
 		"a page token is no credential": {
 			query: "?pageToken=", body: `{"items":[{"id":1}],"nextPageToken":"abc"}`, has: []string{"cursor_param: pageToken"},
 		},
+		"a cursor's name gives its parameter": {body: `{"items":[{"id":1}],"nextPageToken":"abc"}`, has: []string{"cursor_param: pageToken"}},
+		"an offset that is a token":           {body: `{"records":[{"id":1}],"offset":"itr1"}`, has: []string{"cursor_path: offset", "cursor_param: offset"}},
+		"the last id": {
+			body: `{"data":[{"id":"cus_1"}],"has_more":true}`, has: []string{"data[-1].id", "cursor_param: starting_after", "has_more_path: has_more"},
+		},
+		"only a flag":             {body: `{"data":[{"id":1}],"has_more":true}`, has: []string{"type: page_number", "has_more_path: has_more"}},
+		"a page in meta":          {body: `{"data":[{"id":1}],"meta":{"page":1,"total":9}}`, has: []string{"type: page_number", "base_page: 1"}},
+		"a total in meta":         {body: `{"data":[{"id":1}],"pagination":{"offset":0,"total":9}}`, has: []string{"type: offset", "total_path: pagination.total"}},
+		"another's total":         {body: `{"data":[{"id":1}],"cart":{"total":9}}`, lacks: []string{"paginator:"}},
 		"a repeated id is no key": {body: `[{"id":1,"thingId":"a"},{"id":1,"thingId":"b"}]`, has: []string{"primary_key: thingId"}},
 		"no cursor without a key": {body: `[{"updated_at":"2024-01-01"}]`, has: []string{"write_disposition: replace"}, lacks: []string{"incremental:"}},
 		"no rows":                 {body: `{"data":[]}`, has: []string{"data_selector: data"}},
@@ -76,6 +85,17 @@ func TestConfigFromOneResponse(t *testing.T) {
 				t.Errorf("%d requests", len(requests))
 			}
 		})
+	}
+}
+
+func TestParamFor(t *testing.T) {
+	for source, want := range map[string]string{
+		"next": "cursor", "cursors.next": "cursor", "meta.next_cursor": "cursor", "paging.next.after": "after", "next_page": "page",
+		"NextToken": "NextToken", "NextMarker": "Marker", "meta['next-offset']": "offset", "x-next-page": "page",
+	} {
+		if got := paramFor(source); got != want {
+			t.Errorf("%s gave %q, want %q", source, got, want)
+		}
 	}
 }
 
