@@ -57,6 +57,10 @@ func (c *cluster) create(ctx context.Context, announce func(string)) error {
 	if !c.Throwaway {
 		announce("Creating a Postgres database in " + c.Dir)
 	}
+	abandoned, _ := fs.Glob(os.DirFS(c.Dir), "draft*")
+	for _, name := range abandoned {
+		_ = os.RemoveAll(c.path(name)) // A killed command's initdb may still be writing there.
+	}
 	draft, err := os.MkdirTemp(c.Dir, "draft")
 	if err != nil {
 		return err
@@ -147,7 +151,9 @@ func (c *cluster) launch(ctx context.Context, settings map[string]string) error 
 	go func() { exited <- server.Wait() }()
 	ready := postmaster{pid: strconv.Itoa(server.Process.Pid), status: "ready"}
 	if err := poll(ctx, func() bool { return len(exited) > 0 || c.postmaster() == ready }); err != nil {
-		_ = server.Process.Signal(os.Interrupt)
+		if server.Process.Signal(os.Interrupt) == nil {
+			<-exited
+		}
 		return err
 	}
 	if len(exited) > 0 {

@@ -112,10 +112,5 @@ func makePublicDir(dir string) error {
 
 // reaches tries it, since mode bits do not tell of ACLs.
 func (c *cluster) reaches(ctx context.Context, dir string) bool {
-	if c.Account == nil {
-		return true
-	}
-	probe := c.command(ctx, "pg_ctl", "--version")
-	probe.Dir = dir
-	return probe.Run() == nil
+	return c.Account == nil || c.majorVersion(ctx, dir) > 0
 }

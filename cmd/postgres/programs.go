@@ -40,7 +40,7 @@ const mirrorVariable = "MILLRACE_POSTGRES_MIRROR"
 // findPrograms returns the folder of a Postgres of the given major version, or of any if that is empty.
 func findPrograms(ctx context.Context, major string, user *account, announce func(string)) (string, error) {
 	for dir := range installations(ctx) {
-		found := majorVersion(ctx, dir, user)
+		found := (&cluster{BinDir: dir, Account: user}).majorVersion(ctx, dir)
 		if strconv.Itoa(found) == major || major == "" && found >= oldestMajor {
 			return dir, nil
 		}
@@ -76,10 +76,12 @@ func installations(ctx context.Context) iter.Seq[string] {
 	}
 }
 
-// majorVersion is zero where dir holds only client programs, or ones that user cannot run.
-func majorVersion(ctx context.Context, dir string, user *account) int {
-	probe := cluster{Dir: dir, BinDir: dir, Account: user}
-	output, _ := probe.command(ctx, "pg_ctl", "--version").Output()
+// majorVersion is zero where there are only client programs, or the account cannot run them in workDir.
+// It is quick, and not cut short: an interrupt must not pass for that answer.
+func (c *cluster) majorVersion(ctx context.Context, workDir string) int {
+	probe := c.command(context.WithoutCancel(ctx), "pg_ctl", "--version")
+	probe.Dir = workDir
+	output, _ := probe.Output()
 	major, _ := strconv.Atoi(string(regexp.MustCompile(`\d+`).Find(output)))
 	return major
 }

@@ -3,6 +3,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,7 +50,8 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	}
 	s := &Server{cluster: c, settings: options.Settings, users: c.usersLock()}
 	if err := c.exclusively(ctx, func() error { return s.join(ctx, options.Announce) }); err != nil {
-		return nil, fmt.Errorf("embedded Postgres: %w", errors.Join(err, s.Close()))
+		// What an interrupted program printed is not the cause.
+		return nil, fmt.Errorf("embedded Postgres: %w", errors.Join(cmp.Or(ctx.Err(), err), s.Close()))
 	}
 	return s, nil
 }

@@ -3,6 +3,7 @@ package postgres
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -213,5 +214,24 @@ func TestDownloadIsAnnouncedAndChecked(t *testing.T) {
 	}
 	if len(announced) != 1 || !strings.Contains(announced[0], "Downloading Postgres") {
 		t.Errorf("announced %q", announced)
+	}
+}
+
+func TestAnInterruptedStartSaysSoAndLeavesNoDraft(t *testing.T) {
+	dir := privateDir(t)
+	ctx, interrupt := context.WithCancel(t.Context())
+	if _, err := Start(ctx, Options{Dir: dir, Announce: func(string) { interrupt() }}); !errors.Is(err, context.Canceled) {
+		t.Fatalf("got %v", err)
+	}
+	if _, err := Start(ctx, Options{Dir: dir}); !errors.Is(err, context.Canceled) {
+		t.Fatalf("when interrupted at once, got %v", err)
+	}
+	killed := filepath.Join(dir, "draft1")
+	if err := os.Mkdir(killed, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	mustClose(t, mustStart(t, dir))
+	if drafts, _ := filepath.Glob(filepath.Join(dir, "draft*")); drafts != nil {
+		t.Errorf("%s remain", drafts)
 	}
 }
