@@ -1,13 +1,13 @@
 package app
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/joho/godotenv"
 )
@@ -57,6 +57,10 @@ func (d *DotEnv) Load() error {
 	return errors.Join(faults...)
 }
 
+// hideDollars leaves the parser only ${NAME} to expand: it would cut the password pa$WORD to pa.
+// No variable can hold the NUL that stands in.
+var hideDollars = strings.NewReplacer("${", "${", `\$`, `\$`, "$", "\x00")
+
 func readDotEnv(file string) (map[string]string, error) {
 	// Python's virtual environments are often folders of this name.
 	if info, err := os.Stat(file); err != nil || info.IsDir() {
@@ -66,10 +70,13 @@ func readDotEnv(file string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	values, err := godotenv.UnmarshalBytes(bytes.TrimPrefix(text, []byte("\uFEFF")))
+	values, err := godotenv.Unmarshal(hideDollars.Replace(strings.TrimPrefix(string(text), "\uFEFF")))
 	if err != nil {
 		// The parser's words quote the file, secrets and all.
 		return nil, fmt.Errorf("%s: each line must be NAME=value or a # comment, with any quotes closed", file)
+	}
+	for name, value := range values {
+		values[name] = strings.ReplaceAll(value, "\x00", "$")
 	}
 	return values, nil
 }
