@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -35,20 +36,19 @@ type Query struct {
 	Out, Notes *terminal.Stream
 }
 
+// copyStream matches what would wait for ever for input, or have its output dropped.
+var copyStream = regexp.MustCompile(`(?im)(^|;)\s*copy\b[^;]*\b(from\s+stdin|to\s+stdout)\b`)
+
 // Run executes the query and streams its rows.
 func (q Query) Run(ctx context.Context, conn *pgx.Conn) error {
+	if copyStream.MatchString(q.SQL) {
+		return errors.New("COPY to or from the client is not supported: export with --format csv, and import with psql")
+	}
 	if _, err := conn.Exec(ctx, "set timezone = 'UTC'; set datestyle = 'ISO'; set extra_float_digits = 1"); err != nil {
 		return err
 	}
 	if q.Write {
-		results := conn.PgConn().Exec(ctx, q.SQL)
-		for results.NextResult() {
-			if err := q.print(conn, results.ResultReader()); err != nil {
-				_ = results.Close()
-				return q.explain(err)
-			}
-		}
-		return q.explain(results.Close())
+		return q.explain(q.write(ctx, conn))
 	}
 	tx, err := conn.BeginTx(ctx, pgx.TxOptions{AccessMode: pgx.ReadOnly})
 	if err != nil {
@@ -57,6 +57,22 @@ func (q Query) Run(ctx context.Context, conn *pgx.Conn) error {
 	defer tx.Rollback(ctx)
 	// This protocol takes one statement only, so the SQL cannot end the transaction and go on.
 	return q.explain(q.print(conn, conn.PgConn().ExecParams(ctx, q.SQL, nil, nil, nil, nil)))
+}
+
+func (q Query) write(ctx context.Context, conn *pgx.Conn) error {
+	results := conn.PgConn().Exec(ctx, q.SQL)
+	for results.NextResult() {
+		if err := q.print(conn, results.ResultReader()); err != nil {
+			_ = results.Close()
+			return err
+		}
+	}
+	const idle = 'I'
+	if err := results.Close(); err != nil || conn.PgConn().TxStatus() == idle {
+		return err
+	}
+	_, err := conn.Exec(ctx, "rollback")
+	return errors.Join(errors.New("a BEGIN has no COMMIT, so its changes were rolled back"), err)
 }
 
 func (q Query) print(conn *pgx.Conn, result *pgconn.ResultReader) error {

@@ -58,6 +58,11 @@ func TestOnlyWriteChangesData(t *testing.T) {
 		}
 	}
 	run(Query{SQL: "delete from t; select 1/0", Write: true})
+	for sql, want := range map[string]string{"begin; delete from t": "no COMMIT", "delete from t;\nCOPY t FROM stdin": "not supported"} {
+		if got := run(Query{SQL: sql, Write: true}); !strings.Contains(got, want) {
+			t.Errorf("%s gave %q", sql, got)
+		}
+	}
 	if got := run(Query{SQL: "table t", Format: CSV}); got != "id\n1\n" {
 		t.Errorf("the table holds %q", got)
 	}
