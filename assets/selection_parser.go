@@ -63,7 +63,7 @@ func tokenize(selection string) ([]token, error) {
 
 // selectionParser reads, from the loosest binding to the tightest:
 //
-//	or        = and {"or" and}
+//	or        = and {("or" | ",") and}
 //	and       = not {"and" not}
 //	not       = "not" not | traversal
 //	traversal = [[N] "+"] operand ["+" [N]]
@@ -120,12 +120,12 @@ func (p *selectionParser) fail(at token, format string, args ...any) {
 	p.tokens = p.tokens[len(p.tokens)-1:]
 }
 
-func (p *selectionParser) or() term  { return p.chain("or", either, p.and) }
-func (p *selectionParser) and() term { return p.chain("and", both, p.not) }
+func (p *selectionParser) or() term  { return p.chain(either, p.and, "or", ",") }
+func (p *selectionParser) and() term { return p.chain(both, p.not, "and") }
 
-func (p *selectionParser) chain(keyword string, operator func(a, b bool) bool, operand func() term) term {
+func (p *selectionParser) chain(operator func(a, b bool) bool, operand func() term, spellings ...string) term {
 	operands := []term{operand()}
-	for p.accept(keyword) {
+	for slices.ContainsFunc(spellings, p.accept) {
 		operands = append(operands, operand())
 	}
 	return func(s *selector) set {

@@ -41,6 +41,7 @@ var selectionCases = map[string]string{
 	"0+shop/c+0":                           "shop/c",
 	"99999999999999999999+(shop/b)":        "shop/a shop/b",
 	"2024+ or shop/a":                      "2024 shop/a",
+	"shop/a,shop/c":                        "shop/a shop/c",
 	"shop/b+ and +shop/c":                  "shop/b shop/c",
 	"shop/a or shop/b AND shop/c":          "shop/a",
 	"(shop/a or shop/b) and not shop/a":    "shop/b",

@@ -10,7 +10,10 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"syscall"
+
+	"github.com/spf13/cobra"
 
 	"github.com/millrace-dev/millrace/assets"
 	"github.com/millrace-dev/millrace/cmd/postgres"
@@ -61,10 +64,12 @@ func (p Program) Run(ctx context.Context, args ...string) int {
 		return ExitDone
 	case !s.started:
 		s.complain(err)
+		s.adviseOnFiles(command)
 		s.notes.Linef("See `%s --help`.", command.CommandPath())
 		return ExitUsage
 	case isUsage(err):
 		s.complain(err)
+		s.adviseOnFiles(command)
 		return ExitUsage
 	case ctx.Err() != nil && errors.Is(err, ctx.Err()):
 		s.notes.Linef("Interrupted.")
@@ -106,3 +111,12 @@ func (s *session) complain(err error) {
 		s.notes.Line(terminal.Red.Of("error: "), terminal.Plain.Of(err.Error()))
 	}
 }
+
+// adviseOnFiles spots a config that was given as an argument.
+func (s *session) adviseOnFiles(command *cobra.Command) {
+	if args := command.Flags().Args(); slices.ContainsFunc(args, isYAML) {
+		s.say("A config goes after -c, as in `%s -c %s`.", command.CommandPath(), args[slices.IndexFunc(args, isYAML)])
+	}
+}
+
+func isYAML(path string) bool { return slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(path)) }

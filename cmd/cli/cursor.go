@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -33,10 +34,10 @@ func (s *session) cursorCommand() *cobra.Command {
 		ValidArgsFunction: s.completeKeys, Args: cobra.ExactArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
 			return s.cursors(command.Context(), args[0], func(a *app.App, keys []assets.Key) error {
-				if len(keys) > 1 || args[1] == "" {
-					return usage(errors.New("name one asset, and a value that is not empty"))
+				if len(keys) > 1 {
+					return usage(errors.New("name one asset"))
 				}
-				return a.Store.SetCursor(command.Context(), keys[0], scope, args[1])
+				return s.setCursor(command.Context(), a, keys[0], scope, args[1])
 			})
 		},
 	}
@@ -57,6 +58,24 @@ func (s *session) cursorCommand() *cobra.Command {
 	return command
 }
 
+// setCursor tells what a lone cursor was, so that a slip can be undone.
+func (s *session) setCursor(ctx context.Context, a *app.App, key assets.Key, scope, value string) error {
+	before, err := a.Store.Cursors(ctx, key)
+	if err != nil {
+		return err
+	}
+	before = slices.DeleteFunc(before, func(cursor assets.Cursor) bool { return scope != "" && cursor.Scope != scope })
+	if len(before) == 0 && scope != "" {
+		return noSuchScope(scope)
+	}
+	if err = a.Store.SetCursor(ctx, key, scope, value); err == nil && len(before) == 1 {
+		s.say("It was %s.", before[0].Value)
+	}
+	return err
+}
+
+func noSuchScope(scope string) error { return usage(fmt.Errorf("no cursor has the scope %q", scope)) }
+
 func clearCursors(ctx context.Context, a *app.App, keys []assets.Key, scope string) error {
 	var cleared int64
 	for _, key := range keys {
@@ -67,7 +86,7 @@ func clearCursors(ctx context.Context, a *app.App, keys []assets.Key, scope stri
 		cleared += count
 	}
 	if cleared == 0 && scope != "" {
-		return usage(fmt.Errorf("no cursor has the scope %q", scope))
+		return noSuchScope(scope)
 	}
 	return nil
 }
@@ -77,7 +96,7 @@ func (s *session) cursors(ctx context.Context, text string, change func(*app.App
 	return s.withApp(ctx, needs{config: true}, func(a *app.App) error {
 		keys, err := incrementalKeys(ctx, a, text)
 		if err == nil && change != nil {
-			if err = refuseWhileRunning(ctx, a, text, keys); err == nil {
+			if err = refuseWhileRunning(ctx, a, keys); err == nil {
 				err = change(a, keys)
 			}
 		}
@@ -114,10 +133,7 @@ func incrementalKeys(ctx context.Context, a *app.App, text string) ([]assets.Key
 }
 
 // refuseWhileRunning keeps a change from being overwritten when a run publishes its own cursor.
-func refuseWhileRunning(ctx context.Context, a *app.App, text string, keys []assets.Key) error {
-	if text == "" {
-		return usage(errors.New("name the assets whose cursors to change"))
-	}
+func refuseWhileRunning(ctx context.Context, a *app.App, keys []assets.Key) error {
 	runs, err := a.Queue.Runs(ctx, queue.RunFilter{Assets: keys, States: []queue.State{queue.Running}, Limit: 1})
 	if len(runs) > 0 {
 		return fmt.Errorf("run %d of %s is using the cursor: wait for it, or cancel it", runs[0].ID, runs[0].Asset)

@@ -1,13 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -71,8 +71,10 @@ func (s *session) scaffold(ctx context.Context, request scaffold.Request) (scaff
 	if err != nil {
 		return scaffolded{}, usage(err)
 	}
-	if err := draft.Probe(ctx); err != nil {
-		return scaffolded{}, err
+	if err := draft.Probe(ctx); errors.As(err, new(*assets.RequestError)) || ctx.Err() != nil {
+		return scaffolded{}, cmp.Or(ctx.Err(), err)
+	} else if err != nil {
+		return scaffolded{}, usage(err)
 	}
 	config, err := draft.YAML()
 	if err != nil {
@@ -88,7 +90,7 @@ func (s *session) scaffold(ctx context.Context, request scaffold.Request) (scaff
 
 // newConfigPath is -c itself if that names a file, else a file in that folder.
 func (s *session) newConfigPath(name string) string {
-	if slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(s.configPath)) {
+	if isYAML(s.configPath) {
 		return s.configPath
 	}
 	return filepath.Join(s.configPath, name+".yaml")

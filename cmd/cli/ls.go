@@ -11,6 +11,7 @@ import (
 func (s *session) lsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "ls [SELECTION]",
+		SuggestFor:        []string{"status", "assets"},
 		Short:             "List assets with their status",
 		Example:           s.examples("ls", "ls shop", "ls status:failed or status:overdue"),
 		ValidArgsFunction: s.completeKeys,
@@ -33,6 +34,9 @@ func (s *session) lsCommand() *cobra.Command {
 				}
 				if len(statuses) == 0 && s.noConfig {
 					return s.loadConfig()
+				}
+				if s.noConfig && len(snapshot.Removed) > 0 {
+					defer s.say("There is no %s here, so assets show as removed. Name their config with -c.", defaultConfigPath)
 				}
 				return s.print(orEmpty(statuses), func() { s.printStatuses(statuses) })
 			})

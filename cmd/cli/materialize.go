@@ -16,8 +16,9 @@ func (s *session) materializeCommand() *cobra.Command {
 	var request queue.LaunchRequest
 	var how launchFlags
 	command := &cobra.Command{
-		Use:   "materialize [SELECTION]",
-		Short: "Load the selected assets, or all, parents first",
+		Use:        "materialize [SELECTION]",
+		SuggestFor: []string{"run", "load", "sync", "launch", "backfill"},
+		Short:      "Load the selected assets, or all, parents first",
 		Example: s.examples("materialize", "materialize shop/orders+", "materialize status:failed", `materialize 'key:"shop/*" and not tag:slow'`,
 			"materialize shop/traffic --from 2026-01-01 --to 2026-02-01 --missing"),
 		ValidArgsFunction: s.completeKeys,

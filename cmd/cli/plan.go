@@ -68,7 +68,9 @@ func (s *session) plan(ctx context.Context, a *app.App, request queue.LaunchRequ
 			if len(result.Partitions) > 0 {
 				trial.Partition = &result.Partitions[0]
 			}
-			result.Plan, err = job.Plan(ctx, a.Pool, trial)
+			if result.Plan, err = job.Plan(ctx, a.Pool, trial); err == nil {
+				result.DDL = orEmpty(result.DDL)
+			}
 			return err
 		})
 		return result
@@ -99,7 +101,9 @@ func (s *session) printPlans(results []planned) {
 			s.field("Writes", result.Table+" by "+result.WriteMode)
 		}
 		s.field("After", strings.Trim(fmt.Sprint(result.After), "[]"))
-		if p := result.Partitions; len(p) > 0 {
+		if p := result.Partitions; len(p) == 1 {
+			s.field("Runs", "partition "+p[0].Key)
+		} else if len(p) > 1 {
 			s.field("Runs", fmt.Sprintf("%s, %s to %s", words.Count(len(p), "partition"), p[0].Key, p[len(p)-1].Key))
 		}
 		if s.field("Error", result.Error); !result.failed() {

@@ -2,7 +2,9 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,9 +27,11 @@ Exit status: 0 done, 1 a run failed, 2 bad config or usage.`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			if err := command.ValidateFlagGroups(); err != nil {
-				return err
+		PersistentPreRunE: func(command *cobra.Command, args []string) error {
+			// A script's unset variable must not stand for every asset. The shell's completion passes blanks.
+			isBlank := func(arg string) bool { return strings.TrimSpace(arg) == "" }
+			if !command.Hidden && (slices.ContainsFunc(args, isBlank) || isBlank(s.configPath)) {
+				return errors.New("an argument is empty")
 			}
 			s.started = true
 			return usage(s.prepare(command))
@@ -58,6 +62,10 @@ Exit status: 0 done, 1 a run failed, 2 bad config or usage.`,
 			root.AddCommand(command)
 		}
 	}
+	// Left alone, cobra answers an unknown shell with help and status 0, which ends up in a profile.
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.RunE = func(command *cobra.Command, _ []string) error { return command.Help() }
 	return root
 }
 

@@ -39,6 +39,9 @@ func (s *session) runsCommand() *cobra.Command {
 					return s.showRun(ctx, a, assets.RunID(id))
 				}
 				runs, err := selectRuns(ctx, a, selection(args), filter)
+				if err == nil && filter.Launch != 0 {
+					_, err = a.Queue.GetLaunch(ctx, filter.Launch)
+				}
 				if err != nil {
 					return err
 				}
@@ -110,9 +113,9 @@ func (s *session) showRun(ctx context.Context, a *app.App, id assets.RunID) erro
 	return s.print(detail, func() {
 		s.printRun(run)
 		s.out.Linef("")
-		table := s.table("TIME", "LEVEL", "EVENT")
+		table := s.table("TIME (UTC)", "LEVEL", "EVENT")
 		for _, event := range events {
-			table.Row(plain(event.At.Local().Format(time.DateTime)), word(event.Level), plain(event.Message))
+			table.Row(plain(event.At.UTC().Format(time.DateTime)), word(event.Level), plain(event.Message))
 		}
 		table.Flush()
 	})
@@ -123,7 +126,7 @@ func (s *session) printRun(run queue.Run) {
 	s.field("Launch", fmt.Sprintf("%d, by %s", run.Launch, run.By))
 	s.field("Waiting", run.Waiting)
 	if run.Attempt > 0 {
-		s.field("Started", fmt.Sprintf("%s on %s, attempt %d", run.StartedAt.Local().Format(time.DateTime), run.Worker, run.Attempt))
+		s.field("Started", fmt.Sprintf("%s UTC on %s, attempt %d", run.StartedAt.UTC().Format(time.DateTime), run.Worker, run.Attempt))
 		s.field("Time", words.Duration(run.Duration()))
 		s.field("Read", fmt.Sprintf("%s (%s, %s)", describeProgress(run), words.Count(run.Progress.Requests, "request"), words.Bytes(run.Progress.Bytes)))
 	}

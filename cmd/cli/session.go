@@ -147,8 +147,14 @@ func orEmpty[S ~[]T, T any](items S) S {
 	return items
 }
 
-// selection joins the arguments, so that `a and b` needs no quotes.
-func selection(args []string) string { return strings.Join(args, " ") }
+// selection joins the arguments: `a b` is both assets, and `a and b` needs no quotes.
+func selection(args []string) string {
+	isOperator := func(arg string) bool { return slices.Contains([]string{"and", "or", "not"}, strings.ToLower(arg)) }
+	if slices.ContainsFunc(args, isOperator) {
+		return strings.Join(args, " ")
+	}
+	return strings.Join(args, " or ")
+}
 
 // completeKeys offers the assets' keys and prefixes to the shell.
 func (s *session) completeKeys(command *cobra.Command, _ []string, begun string) ([]string, cobra.ShellCompDirective) {

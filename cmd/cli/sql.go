@@ -25,7 +25,12 @@ func (s *session) sqlCommand() *cobra.Command {
 		Long:  "Query the loaded data, read-only unless --write is given. With no QUERY, it is read from standard input.",
 		Example: s.examples(`sql "select status, count(*) from shop.orders group by 1"`, `sql --format csv "table shop.orders" > orders.csv`,
 			"sql --write < views.sql"),
-		Args: cobra.MaximumNArgs(1),
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				return errors.New("put the query in quotes")
+			}
+			return nil
+		},
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			if s.json {
 				q.Format = query.JSON

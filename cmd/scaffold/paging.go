@@ -59,12 +59,12 @@ func (e envelope) collect(body []byte, keys ...string) {
 	}
 }
 
-// find returns the first of wanted that is there, or zero values.
-func (e envelope) find(wanted []string) (name string, field envelopeField) {
+// find returns the first of wanted that is there, or an empty field.
+func (e envelope) find(wanted []string) envelopeField {
 	if name, found := named(slices.Sorted(maps.Keys(e)), wanted); found {
-		return name, e[name]
+		return e[name]
 	}
-	return "", field
+	return envelopeField{}
 }
 
 func isNumber(text string) bool {
@@ -91,7 +91,7 @@ func (d *Draft) guessPaginator(around envelope, header http.Header, rows []objec
 		d.Params.Del(cmp.Or(p.LimitParam, "limit"))
 	case rest.PageNumber:
 		param, asked := named(d.paramNames(), pageParams)
-		if _, first := around.find(currentPages); !asked && (first.value == "0" || first.value == "1") {
+		if first := around.find(currentPages); !asked && (first.value == "0" || first.value == "1") {
 			p.BasePage = new(int64(first.value[0] - '0'))
 		}
 		p.PageParam = cmp.Or(param, p.PageParam)
@@ -109,11 +109,11 @@ func (d *Draft) paginatorByNames(around envelope, header http.Header, rows []obj
 	if name, found := named(headers, cursorHeaders); found {
 		return &rest.Paginator{Type: rest.HeaderCursor, CursorKey: name}
 	}
-	_, more := around.find(moreFields)
-	if _, token := around.find(tokenFields); token.value != "" && !isNumber(token.value) {
+	more := around.find(moreFields)
+	if token := around.find(tokenFields); token.value != "" && !isNumber(token.value) {
 		return &rest.Paginator{Type: rest.Cursor, CursorPath: token.path, HasMorePath: more.path}
 	}
-	_, total := around.find(totalFields)
+	total := around.find(totalFields)
 	if count, _ := strconv.Atoi(total.value); count <= rowCount {
 		// It may count only this page.
 		total.path = ""
