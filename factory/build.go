@@ -12,6 +12,7 @@ import (
 	"github.com/millrace-dev/millrace/materialize/columnar"
 	"github.com/millrace-dev/millrace/materialize/rest"
 	"github.com/millrace-dev/millrace/materialize/secret"
+	"github.com/millrace-dev/millrace/materialize/steps"
 	"github.com/millrace-dev/millrace/materialize/warehouse"
 )
 
@@ -167,7 +168,9 @@ func (d *definition) complete(job *materialize.Job, client rest.Config) {
 	if d.Func != nil {
 		job.Source = d.Func
 	} else {
-		job.Source = materialize.REST{Client: client, Endpoint: d.Endpoint}
+		endpoint := d.Endpoint
+		endpoint.Keyed = slices.ContainsFunc(job.Steps, func(step steps.Step) bool { return step.SplitsRow() })
+		job.Source = materialize.REST{Client: client, Endpoint: endpoint}
 		d.faults(d.Endpoint.Validate(client), "endpoint")
 	}
 	for _, fault := range job.Validate() {

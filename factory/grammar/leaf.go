@@ -20,8 +20,8 @@ func (d *decoder) leaf(written *document.Node, target reflect.Value, key *Key, f
 		d.refuse(written, "must be a single value, not %s", written.Describe())
 		return
 	}
-	if written.Text == "None" && !written.Quoted {
-		d.refuse(written, "is Python's None; write null, or \"None\" in quotes for the text")
+	if none := findNone(written); none != nil {
+		d.refuse(none, "has Python's None; write null, or \"None\" in quotes for the text")
 		return
 	}
 	node, settled := d.settle(written, isJSON || target.Kind() == reflect.String && key.Choices == nil)
@@ -39,6 +39,24 @@ func (d *decoder) leaf(written *document.Node, target reflect.Value, key *Key, f
 			d.refuse(written, "%v, not %q%s", err, written.Text, adviceOn(node.Text, key))
 		}
 	}
+}
+
+// findNone looks for a None that was pasted from Python, which a request would send as text.
+func findNone(node *document.Node) *document.Node {
+	if node.Text == "None" && !node.Quoted {
+		return node
+	}
+	for _, item := range node.Items {
+		if none := findNone(item); none != nil {
+			return none
+		}
+	}
+	for _, entry := range node.Entries {
+		if none := findNone(entry.Value); none != nil {
+			return none
+		}
+	}
+	return nil
 }
 
 // set reads a scalar into target. Its error says what the value must be.

@@ -91,6 +91,12 @@ func TestQueryKeyInLinks(t *testing.T) {
 	expect(t, rows, err, "", "GET https://api.test/more?k=***&p=2: page 2: https://other.test refused the request; it is not the configured origin")
 }
 
+func TestEmptyCredential(t *testing.T) {
+	t.Setenv("SECRET", "")
+	expect(t, "", Ready(Config{Auth: &Auth{Token: "${SECRET}"}}, Endpoint{}), "", "SECRET is empty")
+	expect(t, "", Ready(Config{Auth: &Auth{Type: HTTPBasic, Username: "key", Password: "${SECRET}"}}, Endpoint{}), "", "")
+}
+
 func TestRedirectThatKeepsTheQuery(t *testing.T) {
 	api := &fakeAPI{handler: routes{
 		"/items?api_key=canary7&q=a":                    "302|Location: https://other.test/items?api_key=canary7&q=a&signature=theirs|",

@@ -64,6 +64,8 @@ type Endpoint struct {
 	Data json.RawMessage `yaml:"data"`
 	// DataSelector is the JSONPath of the rows. It is detected when empty.
 	DataSelector string `yaml:"data_selector"`
+	// Keyed says that the selector finds an object whose entries are the page's items, for paging to count.
+	Keyed bool `yaml:"-"`
 	// ErrorPath is a JSONPath where anything but null, false or empty is a failure.
 	ErrorPath string `yaml:"error_path"`
 	// Paginator and Auth replace the client's.

@@ -30,11 +30,35 @@ func (v *visit) record(p *reply) error {
 		_, advice := v.paging.pager.advice()
 		return fmt.Errorf("page %d repeats page %d. %s", v.at.Pages, earlier, advice)
 	}
+	if v.standstill.note(p.rows) {
+		_, advice := v.paging.pager.advice()
+		return fmt.Errorf("pages %d to %d start and end with the same ids. %s", v.at.Pages-samePages+1, v.at.Pages, advice)
+	}
 	if len(v.seen) == 0 {
 		v.at.FirstHash = p.hash
 	}
 	v.seen[p.hash], v.at.LastHash = v.at.Pages, p.hash
 	return nil
+}
+
+// samePages is how many pages in a row with the same ids are no coincidence.
+const samePages = 3
+
+// standstill sees one page come again and again although its rows change, as prices do.
+type standstill struct {
+	first, last string
+	rows, pages int
+}
+
+// note takes the next page, and reports whether paging stands still.
+func (s *standstill) note(rows [][]byte) bool {
+	first, _ := idKey.First(rows[0])
+	last, _ := idKey.First(rows[len(rows)-1])
+	if s.first != string(first) || s.last != string(last) || s.rows != len(rows) {
+		*s = standstill{first: string(first), last: string(last), rows: len(rows)}
+	}
+	s.pages++
+	return s.pages >= samePages && s.first != s.last && idsOf(rows) != nil
 }
 
 // checkEnd refuses an end of paging that the last page itself contradicts.

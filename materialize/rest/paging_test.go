@@ -167,6 +167,9 @@ var offsetCases = []pagingCase{
 	}},
 	{name: "named total is missing", paginator: &Paginator{Type: Offset, Limit: 2, TotalPath: new("count")}, serve: collection{rows: 5}, fails: "total_path"},
 	{name: "offset is ignored", paginator: byOffset, fails: "offset_param", api: routes{"*": `{"data":[1,2],"total":9}`}},
+	{name: "offset is ignored, and rows change", paginator: byOffset, fails: "same ids", api: routes{
+		"*": `[{"id":1,"at":1},{"id":2}] THEN [{"id":1,"at":2},{"id":2}] THEN [{"id":1,"at":3},{"id":2}] THEN []`,
+	}},
 	{name: "empty, yet more", paginator: byOffset, fails: "has_more is true", api: routes{"*": `{"data":[1,2]} THEN {"data":[],"has_more":true}`}},
 	{name: "link made blindly", paginator: byOffset, rows: "1", api: routes{"*": `{"data":[1],"total":1,"next":"?o=2"} THEN {"data":[],"next":"?o=4"}`}},
 	{name: "ignored past the end", paginator: byOffset, endpoint: ignore404, rows: "1", api: routes{"/items?offset=0&limit=2": `[1]`}},

@@ -138,6 +138,9 @@ func (r *Reader) split(body []byte, s *selector) (*reply, error) {
 		return nil, noMatchError{s.noMatch(body)}
 	default:
 		p.arrange(s.path, trail)
+		if r.endpoint.Keyed && singular && len(p.rows) == 1 {
+			p.count, p.wrapped = len(fieldsOf(p.rows[0])), false
+		}
 	}
 	return p, r.checkUnaskedErrors(p)
 }

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -60,7 +61,17 @@ func readVariables(config Config, endpoint Endpoint) (map[string]string, error) 
 		value, err := secret.Lookup(name)
 		variables[name], unset = value, append(unset, err)
 	}
-	return variables, errors.Join(unset...)
+	if err := errors.Join(unset...); err != nil {
+		return nil, err
+	}
+	// A CI system gives a secret that it lacks as empty, and an API may then answer with its public rows alone.
+	auth := authOf(config, endpoint)
+	for _, credential := range []string{auth.Token, auth.APIKey, auth.RefreshToken} {
+		if value, _ := (scope{variables: variables}).text(credential); strings.TrimSpace(value) == "" && secret.Variable.MatchString(credential) {
+			return nil, fmt.Errorf("the variable %s is empty, and auth needs it", secret.Names(credential)[0])
+		}
+	}
+	return variables, nil
 }
 
 // textVisitor is shown a configured text and the config keys that lead to it.

@@ -31,6 +31,7 @@ type visit struct {
 	tokens     map[uint64]bool
 	firstIDs   map[string]bool
 	emptyPages int
+	standstill standstill
 
 	// These describe the latest page.
 	request     *Request

@@ -98,7 +98,7 @@ func (s *Step) compileEntries(faults *faults) starter {
 		faults.add("", "key and value are both named %q; give them different names", key)
 	}
 	entriesOf := func(object []byte) ([][]byte, error) { return entries(object, key, value) }
-	if !isRoot(s.Entries.Path) {
+	if !s.SplitsRow() {
 		return rewriting(compileRewrite(faults, "path", s.Entries.Path, func(object []byte) ([]byte, error) {
 			items, err := entriesOf(object)
 			return joinItems(items), err

@@ -75,10 +75,13 @@ type kind struct {
 	compile func(*faults) starter
 }
 
+// SplitsRow reports whether the step makes a row of each of its row's entries.
+func (s *Step) SplitsRow() bool { return s.Entries != nil && isRoot(s.Entries.Path) }
+
 // kinds returns the kinds whose field is set.
 func (s *Step) kinds() []kind {
 	entriesEffect := none
-	if s.Entries != nil && isRoot(s.Entries.Path) {
+	if s.SplitsRow() {
 		entriesEffect = byContent
 	}
 	var set []kind

@@ -120,3 +120,12 @@ wider-filter-restarts-the-cursor:
     - config: {resources: [{name: items, primary_key: id, write_disposition: merge, processing_steps: [{filter: id > 1}], endpoint: {incremental: {cursor_path: t}}}]}
     - config: {resources: [{name: items, primary_key: id, write_disposition: merge, endpoint: {incremental: {cursor_path: t}}}]}
       sql: {select id from items order by id: 1; 2}
+
+offsets-step-by-the-entries:
+  config:
+    resources:
+      - {name: items, processing_steps: [{entries: {key: id}}], endpoint: {data_selector: closed, paginator: {type: offset, limit: 5, total_path: count}}}
+  api:
+    /items?offset=0: {count: 3, closed: {a: {n: 1}, b: {n: 2}}}
+    /items?offset=2: {count: 3, closed: {c: {n: 3}}}
+  sql: {select id from items order by id: a; b; c}
