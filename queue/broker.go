@@ -77,7 +77,7 @@ func (b *broker) enqueue(ctx context.Context, runs []assets.RunID) error {
 }
 
 // serve calls handle for each task, up to concurrency at once, until ctx ends.
-// The function that it returns waits for the calls to return and cleans up.
+// The function that it returns cleans up, once those calls have returned.
 func (b *broker) serve(ctx context.Context, concurrency int, log *slog.Logger, handle func(assets.RunID)) (func(), error) {
 	client := b.connect()
 	gate := &dequeueGate{stopped: ctx, watcher: b.connect(), pending: "asynq:{" + b.queue + "}:pending"}
@@ -101,11 +101,16 @@ func (b *broker) serve(ctx context.Context, concurrency int, log *slog.Logger, h
 	stopped := make(chan struct{})
 	context.AfterFunc(ctx, func() { server.Stop(); close(stopped) })
 	return func() {
-		// asynq's farewells would each wait out their timeouts on a server that has gone silent.
-		defer time.AfterFunc(time.Second, func() { _ = client.Close() }).Stop()
-		<-stopped
-		server.Shutdown()
-		_ = client.Close()
+		done := make(chan struct{})
+		go func() {
+			defer close(done)
+			<-stopped
+			server.Shutdown()
+			// Closing it sooner would make asynq's subscriber panic.
+			_ = client.Close()
+		}()
+		// Each of asynq's farewells waits out its timeout if Redis has gone silent.
+		sleep(context.WithoutCancel(ctx), time.Second, done)
 	}, err
 }
 

@@ -71,7 +71,12 @@ func TestATakeoverFreesThePausedAttemptsLocksAndFencesIt(t *testing.T) {
 			return run.Fence.Publish(ctx, publish)
 		}
 		late <- run.Fence.Publish(ctx, publish)
-		late <- run.Fence.Publish(ctx, publish)
+		// The patrol may end this transaction's backend too, before it reaches the fence.
+		err := run.Fence.Publish(ctx, publish)
+		for err != nil && ctx.Err() == nil {
+			err = run.Fence.Publish(ctx, publish)
+		}
+		late <- err
 		return errors.New("too late")
 	})})
 	q := s.mute()
