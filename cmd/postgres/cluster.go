@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -25,6 +26,9 @@ type cluster struct {
 	// Account is nil unless we are root, as whom Postgres refuses to run.
 	Account   *account
 	Throwaway bool
+
+	// child is done once the server that this process launched, if any, has exited.
+	child sync.WaitGroup
 }
 
 func (c *cluster) path(names ...string) string {
@@ -148,7 +152,7 @@ func (c *cluster) launch(ctx context.Context, settings map[string]string) error 
 		return err
 	}
 	exited := make(chan error, 1)
-	go func() { exited <- server.Wait() }()
+	c.child.Go(func() { exited <- server.Wait() })
 	ready := postmaster{pid: strconv.Itoa(server.Process.Pid), status: "ready"}
 	if err := poll(ctx, func() bool { return len(exited) > 0 || c.postmaster() == ready }); err != nil {
 		if server.Process.Signal(os.Interrupt) == nil {
@@ -185,7 +189,12 @@ func (c *cluster) stop(ctx context.Context, mode string) error {
 	if err := c.run(ctx, "pg_ctl", "stop", "-D", c.path("data"), "-m", mode, "--no-wait"); err != nil && c.running(ctx) {
 		return err
 	}
-	return poll(ctx, func() bool { return !c.alive(ctx) })
+	if err := poll(ctx, func() bool { return !c.alive(ctx) }); err != nil {
+		return err
+	}
+	// The server removes its file a moment before it exits.
+	c.child.Wait()
+	return nil
 }
 
 func (c *cluster) url() (string, error) {

@@ -29,6 +29,7 @@ const (
 //
 // An up-to-date database costs one query. Otherwise all sets are applied in one
 // transaction under an advisory lock, so any number of processes may start at once.
+// The lock is the transaction's, since a pooler in transaction mode keeps no session.
 func Migrate(ctx context.Context, pool *pgxpool.Pool, sets map[string]fs.FS) error {
 	var histories []history
 	for _, name := range slices.Sorted(maps.Keys(sets)) {
@@ -154,8 +155,7 @@ func (h history) apply(ctx context.Context, tx pgx.Tx) error {
 		if err != nil {
 			return err
 		}
-		up, _, _ := strings.Cut(string(script), "-- +goose Down")
-		if _, err := tx.Exec(ctx, fmt.Sprintf("%s\n;insert into %s (version) values (%d)", up, h.table(), step.version)); err != nil {
+		if _, err := tx.Exec(ctx, fmt.Sprintf("%s\n;insert into %s (version) values (%d)", script, h.table(), step.version)); err != nil {
 			return fmt.Errorf("migrate the %s with %s: %w", h.name, step.file, err)
 		}
 	}

@@ -11,7 +11,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -133,6 +135,14 @@ func TestLifeOfACluster(t *testing.T) {
 	mustClose(t, second)
 	if c.alive(t.Context()) {
 		t.Fatal("the server outlived its last user")
+	}
+
+	t.Log("the last user leaves no process, not even one that is on its way out")
+	alone := mustStart(t, dir)
+	pid, _ := strconv.Atoi(c.postmaster().pid)
+	mustClose(t, alone)
+	if process, err := os.FindProcess(pid); err == nil && process.Signal(syscall.Signal(0)) == nil {
+		t.Fatal("the server's process is still there")
 	}
 
 	t.Log("the user that started the server is killed while another remains")
