@@ -2,17 +2,25 @@ package cli_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"log"
 	"net/http/httptest"
 	"os"
+	"strconv"
+	"strings"
 	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/millrace-dev/millrace/cmd/cli"
 	"github.com/millrace-dev/millrace/cmd/demo"
 	"github.com/millrace-dev/millrace/factory"
 	"github.com/millrace-dev/millrace/materialize"
+	"github.com/millrace-dev/millrace/materialize/cursor"
 	"github.com/millrace-dev/millrace/materialize/rest"
 	"github.com/millrace-dev/millrace/materialize/warehouse"
 )
@@ -55,6 +63,62 @@ func ExampleMaterialize() {
 	// Output:
 	// stores/depots 2
 	// stores/stock 96
+}
+
+// A function that yields NDJSON goes on from its cursor, so the second run reads only what is new.
+func ExampleMaterialize_incrementalFunction() {
+	journal := []string{`{"line": 1, "text": "opened"}`, `{"line": 2, "text": "sold"}`}
+	lines := func(_ context.Context, request materialize.Request) iter.Seq2[materialize.Data, error] {
+		return func(yield func(materialize.Data, error) bool) {
+			read, err := strconv.Atoi(string(request.Cursor))
+			yield(materialize.NDJSON([]byte(strings.Join(journal[read:], "\n"))), err)
+		}
+	}
+	all, err := factory.Build("till", factory.Config{Resources: []factory.Resource{
+		{Name: "journal", Func: lines, Incremental: &cursor.Config{CursorPath: "line", InitialValue: json.RawMessage("0")}},
+	}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for range 2 {
+		runs, err := cli.Materialize(context.Background(), all, cli.Options{})
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(runs[0].Result.Inserted, "inserted, up to line", runs[0].Result.CursorAfter)
+		journal = append(journal, `{"line": 3, "text": "closed"}`)
+	}
+	// Output:
+	// 2 inserted, up to line 2
+	// 1 inserted, up to line 3
+}
+
+// An Arrow record batch's columns keep their types.
+func ExampleMaterialize_arrow() {
+	schema := arrow.NewSchema([]arrow.Field{
+		{Name: "day", Type: arrow.FixedWidthTypes.Date32},
+		{Name: "rate", Type: &arrow.Decimal128Type{Precision: 9, Scale: 4}},
+	}, nil)
+	rates := func(context.Context, materialize.Request) iter.Seq2[materialize.Data, error] {
+		return func(yield func(materialize.Data, error) bool) {
+			record, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(`[{"day": "2026-03-01", "rate": "1.0850"}]`))
+			if err == nil {
+				defer record.Release()
+			}
+			yield(materialize.Arrow(record), err)
+		}
+	}
+	all, err := factory.Build("bank", factory.Config{Resources: []factory.Resource{{Name: "rates", Func: rates}}})
+	if err == nil {
+		_, err = cli.Materialize(context.Background(), all, cli.Options{})
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	cli.Program{Stdout: os.Stdout}.Run(context.Background(), "sql", "select pg_typeof(day) as type, day, rate from bank.rates")
+	// Output:
+	// type  day           rate
+	// date  2026-03-01  1.0850
 }
 
 // This program has every command, with its own asset among those of its config files.

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/millrace-dev/millrace/assets"
 	"github.com/millrace-dev/millrace/cmd/app"
 	"github.com/millrace-dev/millrace/cmd/demo"
 	"github.com/millrace-dev/millrace/queue"
@@ -61,6 +62,9 @@ func (s *session) printStatuses(statuses []queue.AssetStatus) {
 		rows := plain("")
 		if !status.LastSuccess.IsZero() {
 			rows = number(status.Rows)
+		}
+		if status.Status == assets.Fresh || status.Status == assets.NeverMaterialized {
+			status.Reason = "" // The other columns say it.
 		}
 		table.Row(plain(status.Key), word(status.Status.Label()), rows, ago(status.LastSuccess), plain(status.Table), plain(status.Reason))
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/millrace-dev/millrace/assets"
 	"github.com/millrace-dev/millrace/assets/words"
@@ -46,6 +47,7 @@ func (s *session) printRunCounts(runs []queue.Run) {
 // printTroubles puts errors after warnings, where the eye lands.
 func (s *session) printTroubles(runs []queue.Run) {
 	var warnings, failures [][]terminal.Text
+	told := map[string]bool{}
 	line := func(label terminal.Text, run queue.Run, message string) []terminal.Text {
 		return []terminal.Text{label, plain(": " + runName(run) + ": " + message)}
 	}
@@ -57,6 +59,12 @@ func (s *session) printTroubles(runs []queue.Run) {
 			}
 		case run.State == queue.Failed:
 			failures = append(failures, line(word(assets.Error), run, run.Error))
+		case run.State == queue.Cancelled:
+			// One Ctrl-C cancels them all, so the reason is given once.
+			if reason := strings.TrimPrefix(run.Error, "cancelled"); !told[reason] {
+				told[reason] = true
+				warnings = append(warnings, []terminal.Text{word(run.State), plain(reason)})
+			}
 		case run.Error != "":
 			warnings = append(warnings, line(word(run.State), run, run.Error))
 		}
