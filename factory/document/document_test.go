@@ -92,6 +92,7 @@ func TestProblemsNameTheirLineAndCause(t *testing.T) {
 		{yaml, "a:\n  <<: 7\n", 2, "merges a map"},
 		{yaml, strings.Repeat("[", 300) + strings.Repeat("]", 300), 1, "levels deep"},
 		{yaml, "a: 1\nb:\u00a02\nc: 3\n", 2, "no-break space"},
+		{yaml, "a:\u00a01\nb:\n  c: 3\n", 1, "no-break space"},
 		{yaml, "```yaml\na: 1\n```\n", 1, "Markdown"},
 		{yaml, "a: 1\nparams: {fields: id,name}\n", 2, "holds a comma"},
 		{yaml, "a: 1\nparams: { a: 1, limit:100 }\n", 2, "space after each colon"},

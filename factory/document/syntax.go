@@ -3,6 +3,7 @@ package document
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -33,10 +34,15 @@ func explainSyntax(text []byte, err error) Problem {
 		// The library would quote the name, which may be a password that starts with a star.
 		return Problem{index + 1, "this alias names no anchor above it; if it is text that starts with *, put quotes around it"}
 	}
+	// A key with a no-break space after its colon is text, which fails only on a later line.
+	if earlier := slices.IndexFunc(lines[:index], noBreakAfterKey.Match); earlier >= 0 {
+		index = earlier
+	}
 	return Problem{index + 1, "not valid YAML: " + parts[2] + syntaxAdvice(parts[2], lines[index])}
 }
 
 var (
+	noBreakAfterKey  = regexp.MustCompile(`^[ -]*[\w-]+:\x{a0}`)
 	tabIndent        = regexp.MustCompile(`^ *\t`)
 	barePlaceholder  = regexp.MustCompile(`\{[\pL_][^\s{}"',]*\}`)
 	curlyQuote       = regexp.MustCompile(`[“”‘’]`)

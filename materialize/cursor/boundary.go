@@ -3,6 +3,7 @@ package cursor
 import (
 	"encoding/binary"
 	"slices"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -81,7 +82,12 @@ func (h rowHasher) hash(row []byte, at *value) (hash uint64, byKey bool) {
 	if !byKey {
 		sum = columnar.HashRow(row, h.volatile...)
 	}
-	return xxh3.HashSeed(at.text, binary.BigEndian.Uint64(sum[:])), byKey
+	place := at.text
+	if at.kind == instant {
+		// An API may spell one instant in two ways, as when its zone changes.
+		place = at.instant.Time().UTC().AppendFormat(make([]byte, 0, len(time.RFC3339Nano)), time.RFC3339Nano)
+	}
+	return xxh3.HashSeed(place, binary.BigEndian.Uint64(sum[:])), byKey
 }
 
 func (b *boundary) count() int {

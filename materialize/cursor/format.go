@@ -16,7 +16,7 @@ import (
 // Format spells a time as JSON.
 type Format func(time.Time) json.RawMessage
 
-// ParseFormat reads unix, unix_ms or a strftime pattern, in which %f is microseconds and %s Unix time.
+// ParseFormat reads unix, unix_ms or a strftime pattern, in which %f is microseconds, %s Unix time and %:z a zone such as +05:30.
 func ParseFormat(format string) (Format, error) {
 	switch format {
 	case "unix":
@@ -27,12 +27,16 @@ func ParseFormat(format string) (Format, error) {
 	if !strings.Contains(format, "%") {
 		return nil, errors.New(`it must be unix, unix_ms or a strftime pattern such as "%Y-%m-%d"`)
 	}
-	pattern, err := strftime.New(format, strftime.WithMicroseconds('f'), strftime.WithUnixSeconds('s'))
+	pattern, err := strftime.New(oneLetterVerbs.Replace(format), strftime.WithMicroseconds('f'), strftime.WithUnixSeconds('s'),
+		strftime.WithSpecification(':', strftime.StdlibFormat("-07:00")))
 	if err != nil {
 		return nil, err
 	}
 	return func(t time.Time) json.RawMessage { return rawjson.AppendString(nil, []byte(pattern.FormatString(t))) }, nil
 }
+
+// oneLetterVerbs respells %:z for the library, which reads one byte after a percent sign.
+var oneLetterVerbs = strings.NewReplacer("%%", "%%", "%:z", "%:")
 
 var isoParts = regexp.MustCompile(`^\d{4}([-/]?)\d\d[-/]?\d\d(?:([T ])\d\d(:?)\d\d(:?\d\d)?(?:([.,])(\d+))?(Z|[+-]\d\d(:?\d\d)?)?)?$`)
 

@@ -69,6 +69,7 @@ func TestTheNextRunSends(t *testing.T) {
 		{Config{Format: "unix"}, `"2025-03-01T12:00:00.900Z"`, `1740830400`},
 		{Config{Format: "%Y-%m-%d %H:%M:%S.%f", Timezone: "Asia/Tokyo"}, `1740830400700`, `"2025-03-01 21:00:00.700000"`},
 		{Config{Format: "unix", InitialValue: json.RawMessage(`"2025-01-01"`)}, `1740830400`, `1740830400`},
+		{Config{Format: "%H:%M%:z", Timezone: "Asia/Kolkata"}, `"2025-03-01T12:00:00Z"`, `"17:30+05:30"`},
 		{Config{Timezone: "Asia/Tokyo"}, `"2025-03-01T12:00:00Z"`, `"2025-03-01T21:00:00+09:00"`},
 		{Config{Convert: func(v json.RawMessage) (json.RawMessage, error) { return fmt.Appendf(nil, `">%s"`, v), nil }}, `5`, `">5"`},
 		// No time later than the run's start.
@@ -119,6 +120,14 @@ func TestRowsKept(t *testing.T) {
 		if strings.Join(got, " ") != c.want {
 			t.Errorf("%s with %+v, use %d: kept %v, want %s", c.values, c.config, c.use, got, c.want)
 		}
+	}
+}
+
+func TestAnAppendKnowsAKeyAtARespeltInstant(t *testing.T) {
+	rule := mustCompile(t, Config{}, Options{PrimaryKey: []string{"id"}})
+	_, saved := runOnce(t, rule, Saved{}, [][]byte{[]byte(`{"id":1,"t":"2025-01-01T00:00:00Z"}`)})
+	if page, _ := runOnce(t, rule, saved, [][]byte{[]byte(`{"id":1,"t":"2025-01-01T01:00:00.000+01:00"}`)}); len(page.Rows) > 0 {
+		t.Errorf("kept %s again", page.Rows)
 	}
 }
 

@@ -112,6 +112,7 @@ func TestFingerprint(t *testing.T) {
 		{func(c *Config, _ *Endpoint) { c.Headers = map[string]string{"X-Tenant": "x"} }, true},
 		{func(c *Config, _ *Endpoint) { c.Params = []byte(`{"key":"PROJECT"}`) }, true},
 		{func(_ *Config, e *Endpoint) { e.Params = []byte(`{"a":1,"b":3}`) }, true},
+		{func(c *Config, _ *Endpoint) { c.Params = []byte(`{"is_secret":true}`) }, true},
 		{func(_ *Config, e *Endpoint) { e.Path = "b" }, true},
 	} {
 		changedConfig, changedEndpoint := config, endpoint

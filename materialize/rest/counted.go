@@ -65,7 +65,7 @@ func (n counter) readTotal(at *position, p *reply) error {
 }
 
 // decide ends paging at the maximum, or where the total is reached. If the total
-// is in doubt, one more page is tried.
+// is in doubt, or there is none and the page says it is the last, one more is tried.
 func (n counter) decide(v *visit, p *reply, reached, inDoubt bool) ending {
 	switch {
 	case v.promised:
@@ -73,6 +73,7 @@ func (n counter) decide(v *visit, p *reply, reached, inDoubt bool) ending {
 	case v.at.Number >= n.maximum:
 		return stopped
 	case !reached:
+		v.at.Optional = v.at.Total == nil && p.signals().denyMore()
 		return goOn
 	case p.count == 0:
 		return ranDry

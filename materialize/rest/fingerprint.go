@@ -49,7 +49,8 @@ func shape(value json.RawMessage) string {
 	case jx.Object:
 		var fields []string
 		for _, field := range fieldsOf(value) {
-			if !credentialName.Match(field.Name) && !pageSizeName.Match(field.Name) {
+			isCredential := credentialName.Match(field.Name) && rawjson.Kind(field.Value) != jx.Bool
+			if !isCredential && !pageSizeName.Match(field.Name) {
 				fields = append(fields, string(rawjson.AppendString(nil, field.Name))+":"+shape(field.Value))
 			}
 		}

@@ -49,6 +49,14 @@ func TestGuardFollowsItsPage(t *testing.T) {
 	}
 }
 
+func TestIgnoredPagePastTheLastIsCounted(t *testing.T) {
+	api, reader := pagingCase{paginator: fromOne, endpoint: ignore404, api: routes{"/items?page=1": `{"data":[1],"has_more":false}`}}.start(t)
+	rows, err := readAll(t.Context(), reader, Visit{})
+	if expect(t, rows, err, "1", ""); api.meter.Ignored.Load() != 1 {
+		t.Errorf("counted %d ignored responses, want 1", api.meter.Ignored.Load())
+	}
+}
+
 func TestOnlyResponseIgnored(t *testing.T) {
 	for _, paginator := range []*Paginator{nil, byOffset, byNumber} {
 		api := &fakeAPI{handler: routes{}.handler()}

@@ -139,6 +139,9 @@ var offsetCases = []pagingCase{
 	{name: "no total", paginator: byOffset, serve: collection{rows: 5}, rows: upTo(5), requests: 4},
 	{name: "maximum", paginator: &Paginator{Type: Offset, Limit: 2, MaximumOffset: 4}, serve: collection{rows: 9, total: "total"}, rows: upTo(4), requests: 2},
 	{name: "filtering selector", paginator: byOffset, endpoint: Endpoint{DataSelector: "data[?(@ > 4)]"}, serve: collection{rows: 7}, rows: "5 6 7"},
+	{name: "one keyed row", paginator: byOffset, endpoint: Endpoint{DataSelector: "data.*"}, rows: `{"tags":[]} {"tags":[1]}`, api: routes{
+		"/items?offset=0&limit=2": `{"data":{"a":{"tags":[]}}}`, "/items?offset=1&limit=2": `{"data":{"b":{"tags":[1]}}}`, "*": `{"data":{}}`,
+	}},
 	{name: "pages as rows", paginator: byOffset, endpoint: Endpoint{DataSelector: "$"}, rows: `{"data":[1,2]} {"data":[]}`, api: routes{
 		"/items?offset=0&limit=2": `{"data":[1,2]}`, "/items?offset=2&limit=2": `{"data":[]}`,
 	}},
@@ -221,6 +224,9 @@ var numberCases = []pagingCase{
 		"/items?page=1": `{"data":[1],"total":3}`, "/items?page=2": `{"data":[]}`, "/items?page=3": `{"data":[3]}`,
 	}},
 	{name: "empty for ever", paginator: &Paginator{Type: PageNumber, StopAfterEmptyPage: new(false)}, fails: "in a row", api: routes{"*": `[]`}},
+	{name: "last page says so, and comes again", paginator: fromOne, rows: "1 2", api: routes{
+		"/items?page=1": `{"data":[1],"has_more":true}`, "*": `{"data":[2],"has_more":false}`,
+	}},
 	{name: "page is ignored", paginator: &Paginator{Type: PageNumber, TotalPath: noTotal}, fails: "page_param", api: routes{"*": `[1]`}},
 }
 

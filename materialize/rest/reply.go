@@ -158,7 +158,7 @@ func (p *reply) arrange(path *jsonpath.Path, trail jsonpath.Trail) {
 				p.rows = items
 			}
 		case jx.Object:
-			if trail.Items == 0 {
+			if trail.Items == 0 && !path.Spreads() {
 				p.count, p.wrapped = lookInside(only)
 				return
 			}

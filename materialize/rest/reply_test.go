@@ -46,6 +46,7 @@ func TestRowsOfAReply(t *testing.T) {
 		{reply: `{"usd":1}`, rows: `{"usd":1}`, detects: "$"},
 		{reply: `{"users":[],"warnings":["slow"]}`},
 		{reply: `{"items":null,"total":0}`},
+		{reply: `{"notes":null,"total":0}`},
 		{reply: `{}`},
 		{reply: `{"ok":false,"error":"revoked"}`, fails: "revoked"},
 		{stored: "users", reply: `{"users":[],"teams":[2]}`, detects: "users"},

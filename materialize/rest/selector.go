@@ -157,7 +157,7 @@ func (r *Reader) detectInObject(body []byte) (*selector, error) {
 // detectWithoutRows tells one thing from a page of none, which decides nothing.
 func (r *Reader) detectWithoutRows(fields []rawjson.Field, hasEmptyList bool) *selector {
 	nullRows := func(f rawjson.Field) bool {
-		return slices.Contains(rowKeys, string(f.Name)) && rawjson.Kind(f.Value) == jx.Null
+		return !envelopeKey.Match(f.Name) && rawjson.Kind(f.Value) == jx.Null
 	}
 	bare := !slices.ContainsFunc(fields, func(f rawjson.Field) bool { return !envelopeKey.Match(f.Name) && !isEmpty(f.Value) })
 	switch {

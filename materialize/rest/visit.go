@@ -101,6 +101,9 @@ func (v *visit) turn(ctx context.Context) (*Page, error) {
 	}
 	switch {
 	case v.at.Optional && v.bringsNothing(p, err) && (v.counts() || !hasCrashed(err)):
+		if errors.Is(err, ErrIgnored) {
+			v.reader.options.Meter.Ignored.Add(1)
+		}
 		if v.at.Certainty == maybeZero && v.at.Number == int64(v.at.Pages) && (p == nil || p.count == 0) {
 			v.reader.basePage.Store(new(int64(0)))
 		}
