@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"context"
 	"encoding/base64"
+	"fmt"
 	"strconv"
 	"time"
+
+	"github.com/go-faster/jx"
 
 	"github.com/millrace-dev/millrace/materialize/columnar"
 	"github.com/millrace-dev/millrace/materialize/cursor"
@@ -61,6 +64,9 @@ func (a *attempt) consume(d delivery, emit func(*warehouse.Chunk) error) ([][]by
 	}
 	if err != nil {
 		return nil, err
+	}
+	if picked.Excluded > 0 {
+		a.progress.Notes.Count(fmt.Sprintf("rows had no %q, and were left out as on_cursor_value_missing says", a.Incremental.CursorPath), picked.Excluded)
 	}
 	if d.verdict != nil {
 		d.verdict <- verdictOf(satisfied, picked.Stop)
@@ -119,7 +125,12 @@ func (a *attempt) finishCursor(r *reading) {
 func (a *attempt) feedRow(row []byte, position int64, passed bool) warehouse.FeedRow {
 	var fields []rawjson.Field
 	for i, path := range a.childPaths {
-		if value, found := path.First(row); found {
+		value, found := path.First(row)
+		if !found && rawjson.Kind(row) != jx.Object {
+			// Such a row is stored in the column "value", and children know it by that name.
+			value, found = path.First(rawjson.AppendObject(nil, rawjson.Field{Name: []byte("value"), Value: row}))
+		}
+		if found {
 			fields = append(fields, rawjson.Field{Name: []byte(a.childFields[i]), Value: value})
 		}
 	}

@@ -40,6 +40,8 @@ type Preview struct {
 	Selector  string          `json:"selector,omitempty"`
 	Paginator *rest.Paginator `json:"-"`
 	Warnings  []string        `json:"warnings,omitempty"`
+	// start is the first request's start_value, as JSON.
+	start json.RawMessage
 }
 
 // PreviewPage is one request, with its secrets masked, and how many rows it gave.
@@ -97,11 +99,8 @@ func (j *Job) Plan(ctx context.Context, pool *pgxpool.Pool, trial Trial) (*Plan,
 		return nil, err
 	}
 	plan := &Plan{Cursors: len(a.cursors), Replaces: a.target.Replaces(), Warnings: preview.Warnings}
-	for r, err := range a.unfinished() {
-		if err == nil && string(r.values["incremental.start_value"]) != "null" {
-			plan.Cursor = a.reader.Mask(string(r.values["incremental.start_value"]))
-		}
-		break
+	if start := string(preview.start); start != "null" {
+		plan.Cursor = a.reader.Mask(start)
 	}
 	err = readOnly(ctx, pool, func(tx pgx.Tx) (err error) {
 		plan.DDL, err = a.load.Plan(ctx, tx, a.encoder)
@@ -181,6 +180,9 @@ func (a *attempt) readFew(ctx context.Context, pages int, into *Preview) error {
 	for r, err := range a.unfinished() {
 		if err != nil {
 			return err
+		}
+		if r.index == 0 {
+			into.start = r.values["incremental.start_value"]
 		}
 		for p, err := range a.reader.pages(ctx, rest.Visit{Values: r.values, Concurrency: 1}) {
 			var rows [][]byte

@@ -248,7 +248,8 @@ func (b *builder) offerTime(row int, v value) fit {
 	}
 	clock := (instant.Seconds%secondsPerDay + secondsPerDay) % secondsPerDay
 	b.putFixed(row, (instant.Seconds-clock)/secondsPerDay)
-	return storedAs(clock == 0 && instant.Nanoseconds == 0)
+	// A date hint asks for the time of day to be cut.
+	return storedAs(b.hinted() || clock == 0 && instant.Nanoseconds == 0)
 }
 
 // numericInstant reads digits as a time: 20250301 as that day, and otherwise as Unix time.

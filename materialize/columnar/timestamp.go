@@ -102,7 +102,7 @@ func (r *isoReader) zone(into *Instant) {
 }
 
 // ParseInstant reads 2025-03-01, with or without a time and zone, and the
-// spellings 2025/03/01 and 20250301T083000Z. Eight bare digits are not a date.
+// spellings 2025/03/01, 2025-03-01T08 and 20250301T083000Z. Eight bare digits are not a date.
 func ParseInstant(text []byte) (Instant, bool) {
 	if len(text) < len("2006-01-02") {
 		return Instant{}, false
@@ -118,7 +118,11 @@ func ParseInstant(text []byte) (Instant, bool) {
 	}
 	date := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
 	instant := Instant{Seconds: date.Unix()}
-	if r.skip('T') || extended && r.skip(' ') {
+	switch hasT := r.skip('T'); {
+	case hasT && extended && len(r.text) == len("15"):
+		instant.HasClock = true
+		instant.Seconds += int64(r.number(2, 0, 23)) * 3600
+	case hasT || extended && r.skip(' '):
 		r.clock(&instant, extended)
 		r.zone(&instant)
 	}

@@ -38,7 +38,7 @@ func ParseFormat(format string) (Format, error) {
 // oneLetterVerbs respells %:z for the library, which reads one byte after a percent sign.
 var oneLetterVerbs = strings.NewReplacer("%%", "%%", "%:z", "%:")
 
-var isoParts = regexp.MustCompile(`^\d{4}([-/]?)\d\d[-/]?\d\d(?:([T ])\d\d(:?)\d\d(:?\d\d)?(?:([.,])(\d+))?(Z|[+-]\d\d(:?\d\d)?)?)?$`)
+var isoParts = regexp.MustCompile(`^\d{4}([-/]?)\d\d[-/]?\d\d(?:([T ])\d\d((:?)\d\d)?(:?\d\d)?(?:([.,])(\d+))?(Z|[+-]\d\d(:?\d\d)?)?)?$`)
 
 // LayoutOf gives the time.Format layout in which an ISO 8601 sample is spelt, or RFC 3339 if it is not one.
 func LayoutOf(sample string) string {
@@ -46,12 +46,15 @@ func LayoutOf(sample string) string {
 	if parts == nil {
 		return time.RFC3339
 	}
-	dash, separator, colon, seconds, point, fraction, zone, zoneMinutes := parts[1], parts[2], parts[3], parts[4], parts[5], parts[6], parts[7], parts[8]
+	dash, separator, minutes, colon, seconds := parts[1], parts[2], parts[3], parts[4], parts[5]
+	point, fraction, zone, zoneMinutes := parts[6], parts[7], parts[8], parts[9]
 	layout := "2006" + dash + "01" + dash + "02"
 	if separator == "" {
 		return layout
 	}
-	layout += separator + "15" + colon + "04"
+	if layout += separator + "15"; minutes != "" {
+		layout += colon + "04"
+	}
 	if seconds != "" {
 		layout += colon + "05" + point + strings.Repeat("0", min(len(fraction), 9))
 	}

@@ -99,6 +99,8 @@ type Filtered struct {
 	Passed []bool
 	// Stop is set if row_order shows that no later page is needed.
 	Stop bool
+	// Excluded counts the rows that were left out for having no cursor value.
+	Excluded int64
 }
 
 // Filter picks a page's rows, and moves the cursor. started is when the run began, by the server's clock.
@@ -118,6 +120,8 @@ func (t *Tracker) Filter(rows [][]byte, started time.Time) (Filtered, error) {
 		page.Stop = page.Stop || verdict.stop
 		if verdict.keep {
 			page.Rows, page.Passed, t.values = append(page.Rows, row), append(page.Passed, verdict.passed), append(t.values, v)
+		} else if v.kind == absent {
+			page.Excluded++
 		}
 	}
 	t.last, t.previous = t.last.clone(), t.previous.clone()

@@ -197,5 +197,5 @@ func (r *Rule) compare(a, b *value) (int, error) {
 	case a.kind != instant && b.kind != instant && a.quoted() && b.quoted(), a.sortsWithISO() && b.sortsWithISO():
 		return bytes.Compare(a.text, b.text), nil
 	}
-	return 0, fmt.Errorf("%.80s cannot be compared with %.80s. Spell initial_value as the API spells the field; if one is Unix time, set incremental.format", a.raw, b.raw)
+	return 0, fmt.Errorf("%.80s cannot be compared with %.80s. Spell initial_value, or a cursor that you set, as the API spells the field; if one is Unix time, set incremental.format", a.raw, b.raw)
 }

@@ -180,3 +180,15 @@ empty-run-keeps-the-cursor:
     - api: {"/items?since=50": {$status: 204}}
     - api: {"/items?since=50": [{id: 2, t: 51}]}
       sql: *two
+
+excluded-rows-are-counted:
+  config: {resources: [{name: items, endpoint: {incremental: {cursor_path: tt, on_cursor_value_missing: exclude}}}]}
+  api: {/items: [{t: 5}, {t: 6}]}
+  says: ['2 rows had no "tt"']
+
+lag-keeps-an-hourly-spelling:
+  config: {resources: [{name: items, primary_key: t, write_disposition: merge, endpoint: {params: {since: "{incremental.start_value}"}, incremental: {cursor_path: t, lag: 7200}}}]}
+  api: {/items: [{t: 2025-03-01T01}]}
+  runs:
+    - sql: {select t from items: "2025-03-01 01:00:00+00"}
+    - requests: {"/items?since=2025-02-28T23": 1}

@@ -149,3 +149,10 @@ key-turns-from-number-to-text:
     - api: {/items: [{id: 1, v: a, tags: [x]}, {id: 2, v: b}]}
     - api: {/items: [{id: A7, v: c}, {id: 1, v: d, tags: [y]}]}
       sql: {"select id, v from items order by id": 1|d; 2|b; A7|c, select value from items__tags: y}
+
+date-hint-cuts-the-time-and-adds-no-column:
+  config: {resources: [{name: items, columns: {day: date}}]}
+  api: {/items: [{day: "2025-03-01T23:00:00-05:00"}]}
+  sql:
+    select day from items: "2025-03-02"
+    select count(*) from information_schema.columns where table_name = 'items' and column_name like 'day%': 1
