@@ -92,6 +92,11 @@ func (w world) run(run step) string {
 	must(w.T, os.WriteFile(filepath.Join(w.folder, "source.yaml"), run.configFile(w.T, w.api.URL), 0o600))
 	w.api.script(&run.API)
 	w.elsewhere.script(&run.Elsewhere)
+	if run.Restore != "" {
+		dump, err := os.ReadFile(filepath.Join("testdata", run.Restore))
+		must(w.T, err)
+		run.Before = string(dump) + run.Before
+	}
 	if run.Before != "" {
 		_, err := w.query(run.Before)
 		must(w.T, err)

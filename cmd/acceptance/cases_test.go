@@ -19,6 +19,7 @@ type step struct {
 	Runs       []step
 
 	API, Elsewhere yaml.Node
+	Restore        string
 	Before         string
 	Args           []string
 	Env            map[string]string

@@ -9,6 +9,7 @@
 //	config, config_text  The config. key_prefix defaults to t, and base_url to the API.
 //	runs                 Successive runs on one database, each with these same keys.
 //	api, elsewhere       Routes of the API, at <api>, and of a second origin, at <elsewhere>.
+//	restore              A dump in testdata to start from.
 //	before, args, env    SQL to run first; more arguments; variables.
 //	exit, says           The exit status, 0 by default; words in the output, in any case.
 //	at_least_seconds     How long the run must wait.
