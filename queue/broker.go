@@ -88,7 +88,7 @@ func (b *broker) serve(ctx context.Context, concurrency int, log *slog.Logger, h
 		Concurrency:       concurrency,
 		Queues:            map[string]int{b.queue: 1},
 		TaskCheckInterval: time.Millisecond,
-		Logger:            asynqLog{log},
+		Logger:            asynqLog{stopped: ctx, log: log},
 		LogLevel:          asynq.WarnLevel,
 	})
 	err := server.Start(asynq.HandlerFunc(func(_ context.Context, task *asynq.Task) error {
@@ -152,10 +152,19 @@ func (g *dequeueGate) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.
 }
 
 // asynqLog passes on asynq's complaints. None is worse than a warning, because tasks are only hints.
-type asynqLog struct{ log *slog.Logger }
+type asynqLog struct {
+	// stopped silences a shutdown that may go on after the worker has returned.
+	stopped context.Context
+	log     *slog.Logger
+}
+
+func (l asynqLog) Warn(args ...any) {
+	if l.stopped.Err() == nil {
+		l.log.Warn("asynq", "detail", fmt.Sprint(args...))
+	}
+}
 
 func (l asynqLog) Debug(...any)      {}
 func (l asynqLog) Info(...any)       {}
-func (l asynqLog) Warn(args ...any)  { l.log.Warn("asynq", "detail", fmt.Sprint(args...)) }
 func (l asynqLog) Error(args ...any) { l.Warn(args...) }
 func (l asynqLog) Fatal(args ...any) { l.Warn(args...) }
