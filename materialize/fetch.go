@@ -15,7 +15,7 @@ import (
 
 const (
 	queuedPages     = 256
-	queuedPageBytes = 4 << 20
+	queuedPageBytes = 2 << 20
 )
 
 // pageQueue carries pages to the shredder, and is bounded in bytes.

@@ -80,7 +80,10 @@ func (b *broker) enqueue(ctx context.Context, runs []assets.RunID) error {
 // The function that it returns cleans up, once those calls have returned.
 func (b *broker) serve(ctx context.Context, concurrency int, log *slog.Logger, handle func(assets.RunID)) (func(), error) {
 	client := b.connect()
-	gate := &dequeueGate{stopped: ctx, watcher: b.connect(), pending: "asynq:{" + b.queue + "}:pending"}
+	// A retry's backoff would delay every stop, and the gate tries again anyway.
+	once := b.options
+	once.MaxRetries = -1
+	gate := &dequeueGate{stopped: ctx, watcher: redis.NewClient(&once), pending: "asynq:{" + b.queue + "}:pending"}
 	client.AddHook(gate)
 	// Nothing else interrupts a blocking read.
 	context.AfterFunc(ctx, func() { _ = gate.watcher.Close() })

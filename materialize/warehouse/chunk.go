@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"slices"
@@ -56,6 +57,8 @@ type Encoder struct {
 	shredder *columnar.Shredder
 	// notes are the rows for the notes table, encoded.
 	notes []byte
+	// lastBytes is how long the last chunk was once encoded, which is the best guess at the next.
+	lastBytes int
 }
 
 // Add takes one row of valid JSON, at its Position.
@@ -123,7 +126,7 @@ func (e *Encoder) Flush(checkpoint json.RawMessage) *Chunk {
 		return chunk
 	}
 	chunk.buffer = chunkBuffers.Get().(*[]byte)
-	buffer := slices.Grow((*chunk.buffer)[:0], e.shredder.Size()*5/4)
+	buffer := slices.Grow((*chunk.buffer)[:0], cmp.Or(e.lastBytes, e.shredder.Size())*17/16)
 	changed := e.shredder.Flush(func(batch columnar.Batch) {
 		start := len(buffer)
 		buffer = appendRecord(buffer, batch)
@@ -133,7 +136,7 @@ func (e *Encoder) Flush(checkpoint json.RawMessage) *Chunk {
 		}
 		chunk.copies = append(chunk.copies, copyData{batch.Table, names, buffer[start:]})
 	})
-	*chunk.buffer = buffer
+	*chunk.buffer, e.lastBytes = buffer, len(buffer)
 	if changed || checkpoint != nil {
 		chunk.schema = e.shredder.Schema()
 	}

@@ -129,15 +129,32 @@ func (p *publication) findDifferences(outweighed []int) []string {
 	for _, t := range p.nested() {
 		statements = append(statements, p.findNestedDifferences(t, slices.Contains(outweighed, t.index)))
 	}
-	// Only the plain join can run in parallel.
-	stored := root.target + " t on " + matching(p.keyColumns())
-	if slices.Contains(outweighed, root.index) {
-		stored = p.storedMatch(each(compared, "t.%s", ", ")) + " on true"
+	compareWith := func(stored string) string {
+		return fmt.Sprintf(`
+			create temporary table changes on commit drop as
+			select t.ctid as stored, s.ctid as staged, nullif(t._dlt_id, s._dlt_id) as _dlt_id from %s s left join %s %s where %s`,
+			root.staged, stored, touched, differs)
 	}
-	return append(statements, fmt.Sprintf(`
-		create temporary table changes on commit drop as
-		select t.ctid as stored, s.ctid as staged, nullif(t._dlt_id, s._dlt_id) as _dlt_id from %s s left join %s %s where %s`,
-		root.staged, stored, touched, differs))
+	if slices.Contains(outweighed, root.index) {
+		return append(statements, compareWith(p.storedMatch(each(compared, "t.%s", ", "))+" on true"))
+	}
+	// Only the plain join can run in parallel.
+	join := compareWith(root.target + " t on " + matching(p.keyColumns()))
+	if touched != "" {
+		return append(statements, join)
+	}
+	return throughIndex(root.target, join)
+}
+
+// throughIndex has a statement that makes one join, and keeps few rows, share out lookups in the table's
+// index among Postgres's workers. That takes half the time of hashing whole rows, unless the lookups go to disk.
+func throughIndex(table, statement string) []string {
+	const settings = "(values ('enable_hashjoin', 'off'), ('enable_mergejoin', 'off'), ('enable_material', 'off'), ('parallel_tuple_cost', '0')) s (name, value)"
+	return []string{
+		fmt.Sprintf("select set_config(name, value, true) from %s where pg_relation_size(%s) < pg_size_bytes(current_setting('effective_cache_size'))", settings, literal(table)),
+		statement,
+		"select set_config(name, null, true) from " + settings,
+	}
 }
 
 // Nested ids follow from the root's id and the place in the list, so equal ids mean the same place.

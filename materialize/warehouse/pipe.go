@@ -10,7 +10,7 @@ const (
 	// ChunkBytes is when an encoder should be flushed: small enough for its columns to stay in the cache.
 	ChunkBytes = 512 << 10
 	// batchBytes is about the most that is staged at once. A pipe holds twice that, so encoding goes on meanwhile.
-	batchBytes   = 6 << 20
+	batchBytes   = 3 << 20
 	queuedChunks = 64
 )
 
