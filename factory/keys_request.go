@@ -102,7 +102,7 @@ var paginatorKeys = grammar.Type{
 		"page_param":            {Doc: "page_number: the parameter that sends the number. The default is page."},
 		"page_body_path":        {Doc: "page_number: the dotted path in the JSON body that sends the number."},
 		"maximum_page":          {Doc: "page_number: the first page not to read."},
-		"total_path":            {Doc: "The JSONPath of the count of rows (offset) or pages (page_number). The default is total; null is none.", Null: new("")},
+		"total_path":            {Doc: "The JSONPath of the count of rows (offset) or pages (page_number). The default is total. null is none, and for links and cursors ignores a total that they fall short of.", Null: new("")},
 		"has_more_path":         {Doc: "The JSONPath of a flag that says whether more pages follow."},
 		"stop_after_empty_page": {Doc: "Whether an empty page is the last. The default is true for offset and page_number, and false for cursor."},
 		"stop_when":             {Doc: "An expression over status, headers and body that ends paging after that page."},

@@ -71,22 +71,13 @@ func (v *visit) checkEnd(p *reply, how ending) error {
 		advice, _ := v.paging.pager.advice()
 		return fmt.Errorf("paging ended at page %d, which says there is more (%s): %s", v.at.Pages, evidence, advice)
 	}
-	if v.counts() && !v.countsBlindly() || all.denyMore() || p.count == uncounted || p.wrapped {
+	if all.denyMore() {
 		return nil
 	}
-	// Beside a cursor or a link, a total is often an estimate.
-	if total, short := all.exceeding(totalRows, v.at.Rows); short {
-		v.reader.warn("paging ended after %d rows, though %s: the API may cap how far it pages", v.at.Rows, spellTotal(total))
-	} else if _, counted := all.first(totalRows); !counted && v.paging.implied && how == unseen && v.at.Pages == 1 && slices.Contains(usualPageSizes, p.count) {
+	if _, counted := all.first(totalRows); !counted && v.paging.implied && how == unseen && v.at.Pages == 1 && !p.wrapped && slices.Contains(usualPageSizes, p.count) {
 		v.reader.warn("no paging was detected, and %d rows is a usual page size: set paginator, to single_page if these are all the rows", p.count)
 	}
-	return nil
-}
-
-// countsBlindly reports whether offsets or page numbers ran from the first row with no word on a total.
-func (v *visit) countsBlindly() bool {
-	configured := v.paging.configured
-	return v.at.Total == nil && configured.TotalPath == nil && configured.Offset == 0 && configured.Page == nil
+	return v.checkStatedTotal(p, all)
 }
 
 var usualPageSizes = []int{10, 15, 20, 25, 30, 50, 100, 200, 250, 500, 1000, 2000, 5000, 10_000}
@@ -124,5 +115,3 @@ func (p *reply) looksPaged() bool {
 	return slices.Contains(usualPageSizes, p.count) || len(p.stem) > 0 && slices.Contains(rowKeys, p.stem[len(p.stem)-1]) ||
 		slices.ContainsFunc(fieldsOf(p.envelope), func(f rawjson.Field) bool { return pagingKey.Match(f.Name) })
 }
-
-func spellTotal(s signal) string { return s.path + " is " + s.value }

@@ -81,6 +81,8 @@ type position struct {
 
 	// Token is the next link or cursor.
 	Token []byte
+	// Stated is the first page's total, if it gave one and Total is nil.
+	Stated *statedTotal
 
 	// Number is the next offset or page number.
 	Number int64

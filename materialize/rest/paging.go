@@ -79,11 +79,11 @@ var (
 	pagingKeys  = map[string][]string{
 		Auto:         nil,
 		SinglePage:   nil,
-		JSONLink:     {"next_url_path"},
-		JSONResponse: {"next_url_path"},
-		HeaderLink:   {"links_next_key"},
-		HeaderCursor: {"cursor_key", "cursor_param"},
-		Cursor:       {"cursor_path", "cursor_param", "cursor_body_path", "has_more_path", "stop_after_empty_page"},
+		JSONLink:     {"next_url_path", "total_path"},
+		JSONResponse: {"next_url_path", "total_path"},
+		HeaderLink:   {"links_next_key", "total_path"},
+		HeaderCursor: {"cursor_key", "cursor_param", "total_path"},
+		Cursor:       {"cursor_path", "cursor_param", "cursor_body_path", "has_more_path", "stop_after_empty_page", "total_path"},
 		Offset: append([]string{
 			"limit", "limit_param", "limit_body_path", "offset", "offset_param", "offset_body_path", "maximum_offset",
 		}, countedKeys...),
@@ -96,6 +96,9 @@ func (c *checker) paging(p Paginator) *paging {
 	kind := p.kind()
 	if kind == funcPaginator || c.oneOf("type", kind, pagingTypes) {
 		c.onlyKeys(p, kind, slices.Concat(pagingKeys[kind], []string{"stop_when"}))
+	}
+	if p.TotalPath != nil && *p.TotalPath != "" && kind != Offset && kind != PageNumber {
+		c.fault("total_path", "a %s paginator finds a total by itself: only null is taken here, to ignore it", kind)
 	}
 	compiled := &paging{configured: p, stopWhen: c.condition(p.StopWhen, "stop_when"), hasMore: c.path(p.HasMorePath, "has_more_path")}
 	switch kind {

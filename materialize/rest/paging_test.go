@@ -70,8 +70,20 @@ var linkCases = []pagingCase{
 	}},
 	{name: "a whole page is not the last", paginator: byLink, fails: "page 2", api: routes{"/items": `{"data":[1],"next":"/more","truncated":false}`}},
 	{name: "ignored later page", paginator: byLink, endpoint: ignore404, fails: "ignored page 2", api: routes{"/items": `{"data":[1],"next":"/more"}`}},
-	{name: "short of an estimated total", paginator: byLink, rows: "1 2", warns: "count is 9", api: routes{
+	{name: "short of the total", paginator: byLink, fails: "ran out after 2 rows, but the total (count) is 9", api: routes{
 		"/items": `{"data":[1],"next":"/more","count":9}`, "/more": `{"data":[2],"next":null,"count":9}`,
+	}},
+	{name: "short of the first page's total", paginator: byLink, fails: "total_path: null", api: routes{
+		"/items": `{"data":[1],"next":"/more","total_count":9}`, "/more": `{"data":[2]}`,
+	}},
+	{name: "short of a total that is ignored", paginator: &Paginator{Type: JSONLink, TotalPath: new("")}, rows: "1 2", api: routes{
+		"/items": `{"data":[1],"next":"/more","count":9}`, "/more": `{"data":[2],"next":null,"count":9}`,
+	}},
+	{name: "rows added meanwhile", paginator: byLink, rows: "1 2", api: routes{
+		"/items": `{"data":[1],"next":"/more","count":2}`, "/more": `{"data":[2],"next":null,"count":3}`,
+	}},
+	{name: "rows deleted meanwhile", paginator: byLink, rows: "1 2", api: routes{
+		"/items": `{"data":[1],"next":"/more","count":3}`, "/more": `{"data":[2],"next":null,"count":2}`,
 	}},
 }
 
@@ -158,8 +170,11 @@ var offsetCases = []pagingCase{
 	{name: "total of an empty page", paginator: byOffset, fails: "ran out after 2 rows", api: routes{
 		"/items?offset=0&limit=2": `{"data":[1,2],"total":40}`, "*": `{"data":[],"total":0}`,
 	}},
-	{name: "short of a total by another name", paginator: byOffset, rows: "1 2", warns: "total_count is 40", api: routes{
+	{name: "short of a total by another name", paginator: byOffset, fails: "(total_count) is 40", api: routes{
 		"/items?offset=0&limit=2": `{"data":[1,2],"total_count":40}`, "*": `{"data":[],"total_count":40}`,
+	}},
+	{name: "count echoes the limit", paginator: byOffset, rows: "1", api: routes{
+		"/items?offset=0&limit=2": `{"data":[1],"count":2}`, "*": `{"data":[],"count":2}`,
 	}},
 	{name: "total is the page's size", paginator: byOffset, rows: "1 2 3", api: routes{
 		"/items?offset=0&limit=2": `{"data":[1,2],"total":2}`, "/items?offset=2&limit=2": `{"data":[3],"total":1}`, "*": `{"data":[],"total":0}`,

@@ -269,10 +269,16 @@ func (v *visit) advance(p *reply) (more bool, err error) {
 	}
 	v.promised, v.forecast = promised, forecast{}
 	how, err := v.paging.pager.advance(v, p)
-	if err != nil || how == goOn {
-		return err == nil, err
+	if err != nil {
+		return false, err
 	}
-	return false, v.checkEnd(p, how)
+	if how != goOn {
+		return false, v.checkEnd(p, how)
+	}
+	if v.at.Pages == 1 && v.at.Total == nil {
+		v.noteStatedTotal(p, p.signals())
+	}
+	return true, nil
 }
 
 // detect chooses the visit's paginator by its first page. Each visit does so: one

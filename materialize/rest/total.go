@@ -1,0 +1,58 @@
+package rest
+
+import (
+	"fmt"
+	"slices"
+)
+
+// statedTotal is a count of rows that a reply gave, though the paginator does not go by it.
+type statedTotal struct {
+	Path string
+	Rows int64
+}
+
+// noteStatedTotal keeps the lower of the totals so far. It is called for the first page and the
+// last, so that rows which are added or deleted during the run do not pass for lost ones.
+func (v *visit) noteStatedTotal(p *reply, all signals) {
+	s, _ := all.first(totalRows)
+	rows, ok := wholeNumber(s.value)
+	// An API that counts along with its rows says 0 on any empty page.
+	if !ok || rows == 0 && p.count == 0 || s.path == "count" && v.asksFor(s.value) {
+		return
+	}
+	if v.at.Stated == nil || rows < v.at.Stated.Rows {
+		v.at.Stated = &statedTotal{Path: s.path, Rows: rows}
+	}
+}
+
+// asksFor reports whether a value may be only an echo of the request, as of its page size.
+func (v *visit) asksFor(value string) bool {
+	for _, values := range v.request.URL.Query() {
+		if slices.Contains(values, value) {
+			return true
+		}
+	}
+	return false
+}
+
+// checkStatedTotal refuses pages that end short of their total, as those of search APIs do at a cap.
+func (v *visit) checkStatedTotal(p *reply, all signals) error {
+	configured := v.paging.configured
+	fromMidway := configured.Offset != 0 || configured.Page != nil
+	if v.at.Total != nil || configured.TotalPath != nil || fromMidway || p.count == uncounted || p.wrapped {
+		return nil
+	}
+	v.noteStatedTotal(p, all)
+	total := v.at.Stated
+	if total == nil || total.Rows <= v.at.Rows {
+		return nil
+	}
+	if v.at.Pages == 1 && (signal{path: total.Path}).vague() && !p.looksPaged() {
+		v.reader.warn("the reply has %d rows, though %s is %d", v.at.Rows, total.Path, total.Rows)
+		return nil
+	}
+	return fmt.Errorf("the pages ran out after %d rows, but the total (%s) is %d. The API may cap how far it pages: narrow the request. "+
+		"If the total is an estimate or counts something else, set total_path: null beside the paginator's type", v.at.Rows, total.Path, total.Rows)
+}
+
+func spellTotal(s signal) string { return s.path + " is " + s.value }
