@@ -102,6 +102,9 @@ func (s *session) follow(ctx context.Context, a *app.App, launch queue.Launch, h
 	if err != nil {
 		return err
 	}
+	if !result.Done() && a.Private {
+		return fmt.Errorf("launch %d did not finish, and will be cancelled by the next command", launch.ID)
+	}
 	if !result.Done() {
 		s.say("Launch %d goes on in the fleet. Stop it with %s.", launch.ID, s.hint("cancel %d", launch.ID))
 		return errReported
