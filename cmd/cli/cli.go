@@ -114,8 +114,9 @@ func (s *session) complain(err error) {
 
 // adviseOnFiles spots a config that was given as an argument.
 func (s *session) adviseOnFiles(command *cobra.Command) {
-	if args := command.Flags().Args(); slices.ContainsFunc(args, isYAML) {
-		s.say("A config goes after -c, as in `%s -c %s`.", command.CommandPath(), args[slices.IndexFunc(args, isYAML)])
+	args := command.Flags().Args()
+	if at := slices.IndexFunc(args, isYAML); at >= 0 {
+		s.say("A config goes after -c, as in `%s -c %s`.", command.CommandPath(), args[at])
 	}
 }
 

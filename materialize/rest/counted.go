@@ -89,9 +89,8 @@ func (n counter) decide(v *visit, p *reply, reached, inDoubt bool) ending {
 }
 
 func (n counter) ranOut(read, total int64, unit string) error {
-	return fmt.Errorf("the pages ran out after %d %s, but the total (%s) is %d. The API may cap how far it pages: narrow the request. "+
-		"If the total counts something else, set paginator.total_path: null; if pages may be empty, stop_after_empty_page: false",
-		read, unit, n.total, total)
+	return shortOfTotal(read, unit, n.total.String(), total,
+		"If the total counts something else, set paginator.total_path: null; if pages may be empty, stop_after_empty_page: false")
 }
 
 const unreadPastEmpty = "if pages may be empty, set paginator.stop_after_empty_page: false; else the API may cap how far it pages"

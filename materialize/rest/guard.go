@@ -77,7 +77,7 @@ func (v *visit) checkEnd(p *reply, how ending) error {
 	if _, counted := all.first(totalRows); !counted && v.paging.implied && how == unseen && v.at.Pages == 1 && !p.wrapped && slices.Contains(usualPageSizes, p.count) {
 		v.reader.warn("no paging was detected, and %d rows is a usual page size: set paginator, to single_page if these are all the rows", p.count)
 	}
-	return v.checkStatedTotal(p, all)
+	return v.checkStatedTotal(p)
 }
 
 var usualPageSizes = []int{10, 15, 20, 25, 30, 50, 100, 200, 250, 500, 1000, 2000, 5000, 10_000}
@@ -115,3 +115,5 @@ func (p *reply) looksPaged() bool {
 	return slices.Contains(usualPageSizes, p.count) || len(p.stem) > 0 && slices.Contains(rowKeys, p.stem[len(p.stem)-1]) ||
 		slices.ContainsFunc(fieldsOf(p.envelope), func(f rawjson.Field) bool { return pagingKey.Match(f.Name) })
 }
+
+func spellTotal(s signal) string { return s.path + " is " + s.value }

@@ -13,8 +13,8 @@ type statedTotal struct {
 
 // noteStatedTotal keeps the lower of the totals so far. It is called for the first page and the
 // last, so that rows which are added or deleted during the run do not pass for lost ones.
-func (v *visit) noteStatedTotal(p *reply, all signals) {
-	s, _ := all.first(totalRows)
+func (v *visit) noteStatedTotal(p *reply) {
+	s, _ := p.signals().first(totalRows)
 	rows, ok := wholeNumber(s.value)
 	// An API that counts along with its rows says 0 on any empty page.
 	if !ok || rows == 0 && p.count == 0 || s.path == "count" && v.asksFor(s.value) {
@@ -36,13 +36,13 @@ func (v *visit) asksFor(value string) bool {
 }
 
 // checkStatedTotal refuses pages that end short of their total, as those of search APIs do at a cap.
-func (v *visit) checkStatedTotal(p *reply, all signals) error {
+func (v *visit) checkStatedTotal(p *reply) error {
 	configured := v.paging.configured
 	fromMidway := configured.Offset != 0 || configured.Page != nil
 	if v.at.Total != nil || configured.TotalPath != nil || fromMidway || p.count == uncounted || p.wrapped {
 		return nil
 	}
-	v.noteStatedTotal(p, all)
+	v.noteStatedTotal(p)
 	total := v.at.Stated
 	if total == nil || total.Rows <= v.at.Rows {
 		return nil
@@ -51,8 +51,11 @@ func (v *visit) checkStatedTotal(p *reply, all signals) error {
 		v.reader.warn("the reply has %d rows, though %s is %d", v.at.Rows, total.Path, total.Rows)
 		return nil
 	}
-	return fmt.Errorf("the pages ran out after %d rows, but the total (%s) is %d. The API may cap how far it pages: narrow the request. "+
-		"If the total is an estimate or counts something else, set total_path: null beside the paginator's type", v.at.Rows, total.Path, total.Rows)
+	return shortOfTotal(v.at.Rows, "rows", total.Path, total.Rows,
+		"If the total is an estimate or counts something else, set total_path: null beside the paginator's type")
 }
 
-func spellTotal(s signal) string { return s.path + " is " + s.value }
+func shortOfTotal(read int64, unit, path string, total int64, advice string) error {
+	return fmt.Errorf("the pages ran out after %d %s, but the total (%s) is %d. The API may cap how far it pages: narrow the request. %s",
+		read, unit, path, total, advice)
+}

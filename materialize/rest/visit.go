@@ -276,7 +276,7 @@ func (v *visit) advance(p *reply) (more bool, err error) {
 		return false, v.checkEnd(p, how)
 	}
 	if v.at.Pages == 1 && v.at.Total == nil {
-		v.noteStatedTotal(p, p.signals())
+		v.noteStatedTotal(p)
 	}
 	return true, nil
 }

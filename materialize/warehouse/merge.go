@@ -140,7 +140,8 @@ func (p *publication) findDifferences(outweighed []int) []string {
 	}
 	// Only the plain join can run in parallel.
 	join := compareWith(root.target + " t on " + matching(p.keyColumns()))
-	if touched != "" {
+	if len(p.nested()) > 0 {
+		// nested_changes has no index, so its join needs the hashing that throughIndex turns off.
 		return append(statements, join)
 	}
 	return throughIndex(root.target, join)
